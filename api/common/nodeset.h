@@ -1,0 +1,32 @@
+/* nodeset.h - sets of node names, written as in ClusterShell and Slurm: nid[00001-00064,00100],gpu[1-4].
+ * Threads: calls that take a const set may run side by side. */
+#ifndef COMMON_NODESET_H
+#define COMMON_NODESET_H
+
+#include "common/buffer.h"
+#include "common/error.h"
+
+/* The most names that nodeset_add() expands; a larger set is refused before any work. */
+enum {
+    NODESET_MAX_NAMES = 1000000
+};
+
+struct nodeset;
+
+struct nodeset *nodeset_create(void);
+void nodeset_destroy(struct nodeset *set);
+
+/* Adds the nodes of an expression. After an error the set is unchanged. */
+int nodeset_add(struct nodeset *set, const char *expression, struct cms_error *err);
+/* Adds one name as it is, whatever its characters. -1 without memory. */
+int nodeset_add_name(struct nodeset *set, struct span name);
+
+size_t nodeset_count(const struct nodeset *set);
+/* The names in the order in which they were added. Each is followed by a NUL. */
+struct span nodeset_name(const struct nodeset *set, size_t index);
+bool nodeset_contains(const struct nodeset *set, struct span name);
+
+/* Appends the folded form, as "nodeset -f" prints it. */
+void nodeset_fold(const struct nodeset *set, struct buffer *out);
+
+#endif

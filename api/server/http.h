@@ -1,0 +1,64 @@
+/* http.h - the HTTP API of a daemon, on Unix sockets and TCP.
+ * Threads: the server has an event loop of its own. A handler runs on a worker thread and may block; the
+ * request is valid until it returns, and is used by one thread at a time (http_is_gone() by any). */
+#ifndef SERVER_HTTP_H
+#define SERVER_HTTP_H
+
+#include "common/error.h"
+#include "common/span.h"
+
+#include <stdint.h>
+
+#include <jansson.h>
+
+/* Each role may do what those before it may. ROLE_USER is a known caller who was given no role. */
+enum role {
+    ROLE_USER,
+    ROLE_READER,
+    ROLE_WRITER,
+    ROLE_OPERATOR,
+    ROLE_ADMIN
+};
+
+struct caller {
+    enum role role;
+    const char *name;   /* a user's or a token's */
+    int64_t uid;        /* -1 for a token */
+    const char *origin; /* unix:USER or http:ADDRESS */
+    const char *host;   /* this machine's name on a Unix socket, else the peer's address */
+};
+
+struct http_request;
+
+struct http_route {
+    const char *method, *path;
+    enum role role; /* the least that may call it */
+    void (*handle)(struct http_request *request, void *context);
+};
+
+struct http_param {
+    const char *key;
+    struct span value; /* decoded, and followed by a NUL */
+};
+
+const struct caller *http_caller(const struct http_request *request);
+/* The query's parameters in order, repeats included. Returns how many. */
+size_t http_params(const struct http_request *request, const struct http_param **params);
+/* The last value of a parameter, or NULL. */
+const char *http_param(const struct http_request *request, const char *key);
+struct span http_body(const struct http_request *request);
+
+/* Answers with one JSON line, and takes over the reference to body. */
+void http_reply(struct http_request *request, int status, json_t *body);
+/* Answers {"error":TEXT}. After http_write() the status is already sent, and this is the last line. */
+void http_fail(struct http_request *request, int status, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* Sends whole JSON lines at once, as part of a 200 answer that ends when the handler returns. Blocks while
+ * the client is far behind, for at most timeout (microseconds; 0 is no limit).
+ * Returns -1 if the client is gone, the time ran out or the daemon is stopping. */
+int http_write(struct http_request *request, struct span lines, int64_t timeout);
+/* Whether the client hung up or the daemon is stopping: the handler should then return soon. Cheap. */
+bool http_is_gone(const struct http_request *request);
+
+#endif

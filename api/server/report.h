@@ -1,0 +1,26 @@
+/* report.h - a daemon's own messages, on standard error. Thread-safe; control characters are escaped. */
+#ifndef SERVER_REPORT_H
+#define SERVER_REPORT_H
+
+#include "common/error.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+void report(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* For what a remote sender can cause at will: a few lines a minute for each format. */
+void report_limited(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* A lasting fault, reported once when it begins and once when it ends, however often it is retried. */
+struct outage {
+    const char *subject; /* such as "database"; the rest starts zeroed */
+    int64_t since;       /* clock_now() at its start, or 0 */
+    struct cms_error cause;
+};
+
+void outage_begin(struct outage *outage, const char *cause);
+void outage_end(struct outage *outage);
+/* Returns when it began, or 0 if all is well. Fills in cause unless that is NULL. */
+int64_t outage_get(const struct outage *outage, struct cms_error *cause);
+
+#endif

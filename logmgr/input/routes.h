@@ -1,0 +1,13 @@
+/* routes.h - records that arrive through the HTTP API, as doc/http.md describes it. */
+#ifndef LOGMGR_INPUT_ROUTES_H
+#define LOGMGR_INPUT_ROUTES_H
+
+#include "logmgr/journal/journal.h"
+#include "server/http.h"
+
+/* POST /v1/log */
+void route_log(struct journal *journal, struct http_request *request);
+/* POST /v1/import */
+void route_import(struct journal *journal, struct http_request *request);
+
+#endif
