@@ -1,0 +1,149 @@
+#include "cli/command.h"
+
+#include "common/text.h"
+#include "common/units.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+enum {
+    OPTION_CONFIG = OPTION_FIRST - 1,
+    MAX_OPTIONS = 64
+};
+
+static const struct option shared_options[] = {
+    { "config", required_argument, NULL, OPTION_CONFIG },
+    { "help", no_argument, NULL, 'h' },
+    { 0 },
+};
+
+static char title[64] = "cms";
+static const char *config_path;
+
+void command_begin(const char *name)
+{
+    snprintf(title, sizeof(title), "cms %s", name);
+    optind = 0;
+}
+
+const char *command_config(void)
+{
+    return config_path;
+}
+
+__attribute__((format(printf, 1, 0))) static void complain(const char *format, va_list args)
+{
+    struct buffer printable = { 0 };
+    char text[2048];
+
+    vsnprintf(text, sizeof(text), format, args);
+    text_add_printable(&printable, span_of(text));
+    fprintf(stderr, "%s: %s\n", title, buffer_text(&printable));
+    buffer_release(&printable);
+}
+
+void command_warn(const char *format, ...)
+{
+    va_list args;
+
+    va_start(args, format);
+    complain(format, args);
+    va_end(args);
+}
+
+int command_fail(const char *format, ...)
+{
+    va_list args;
+
+    va_start(args, format);
+    complain(format, args);
+    va_end(args);
+    return EXIT_TROUBLE;
+}
+
+int command_misuse(const char *format, ...)
+{
+    va_list args;
+
+    va_start(args, format);
+    complain(format, args);
+    va_end(args);
+    fprintf(stderr, "Try '%s --help'.\n", title);
+    return EXIT_TROUBLE;
+}
+
+struct option_table {
+    struct option rows[MAX_OPTIONS + 1];
+    size_t count;
+    char letters[2 * MAX_OPTIONS + 3];
+};
+
+static void add_options(struct option_table *table, const struct option *options)
+{
+    for (; options && options->name && table->count < MAX_OPTIONS; options++) {
+        char *end = table->letters + strlen(table->letters);
+        table->rows[table->count++] = *options;
+        if (options->val > 0 && options->val < 128) {
+            end[0] = (char)options->val;
+            end[1] = options->has_arg ? ':' : '\0';
+        }
+    }
+}
+
+static int refuse_option(int code, const char *word)
+{
+    if (code == ':')
+        return command_misuse("option '%s' needs a value", word);
+    if (optopt && !span_starts_with(span_of(word), "--"))
+        return command_misuse("unknown option '-%c' (put -- before text that starts with a dash)", optopt);
+    if (optopt && strchr(word, '='))
+        return command_misuse("option '%.*s' takes no value", (int)strcspn(word, "="), word);
+    if (optopt)
+        return command_misuse("unknown option '-%c'", optopt);
+    return command_misuse("unknown or ambiguous option '%s'", word);
+}
+
+static int print_help(const char *help)
+{
+    if (fputs(help, stdout) < 0 || fflush(stdout) != 0)
+        return command_fail("standard output: %m");
+    return EXIT_DONE;
+}
+
+int command_next_option(int argc, char **argv, const struct command_syntax *syntax)
+{
+    struct option_table table = { .count = 0 };
+    int code;
+
+    snprintf(table.letters, sizeof(table.letters), "%s", syntax->in_order ? "+:" : ":");
+    add_options(&table, shared_options);
+    add_options(&table, syntax->options);
+    add_options(&table, syntax->more_options);
+    while ((code = getopt_long(argc, argv, table.letters, table.rows, NULL)) == OPTION_CONFIG)
+        config_path = optarg;
+    if (code == 'h')
+        exit(print_help(syntax->help));
+    if (code == '?' || code == ':')
+        exit(refuse_option(code, argv[optind - 1]));
+    return code;
+}
+
+int64_t command_number(const char *option, int64_t min, int64_t max)
+{
+    struct cms_error err;
+    int64_t number;
+
+    if (units_parse_number(optarg, min, max, &number, &err) < 0)
+        exit(command_misuse("%s: %s", option, err.text));
+    return number;
+}
+
+int64_t command_duration(const char *option)
+{
+    struct cms_error err;
+    int64_t duration;
+
+    if (units_parse_duration(optarg, &duration, &err) < 0)
+        exit(command_misuse("%s: %s", option, err.text));
+    return duration;
+}

@@ -1,0 +1,61 @@
+/* command.h - the subcommands of cms, and what they share: options, messages and exit statuses.
+ * Threads: the main one only. */
+#ifndef CLI_COMMAND_H
+#define CLI_COMMAND_H
+
+#include <getopt.h>
+#include <stdint.h>
+
+/* As in grep. */
+enum {
+    EXIT_DONE = 0,
+    EXIT_NOTHING = 1,
+    EXIT_TROUBLE = 2
+};
+
+/* argv[0] is the subcommand's name. Each returns its exit status. SIGPIPE is ignored while they run, so one
+ * that starts another program restores it in the child. */
+int command_log(int argc, char **argv);
+int command_import(int argc, char **argv);
+int command_export(int argc, char **argv);
+int command_search(int argc, char **argv);
+int command_tail(int argc, char **argv);
+int command_status(int argc, char **argv);
+int command_compact(int argc, char **argv);
+int command_up(int argc, char **argv);
+int command_down(int argc, char **argv);
+int command_sql(int argc, char **argv);
+
+/* Codes of options without a letter start here. */
+enum {
+    OPTION_FIRST = 256
+};
+
+struct command_syntax {
+    const char *help; /* what --help prints: the usage, the options and an example */
+    /* Each table ends with a zeroed row. A row whose val is a letter is also that short option. */
+    const struct option *options, *more_options;
+    int in_order; /* if set, the first operand ends the options */
+};
+
+/* Like getopt_long(), with optarg and optind; -1 after the last option. It takes --config itself, and ends
+ * the process after -h, --help or a bad option. */
+int command_next_option(int argc, char **argv, const struct command_syntax *syntax);
+
+/* Starts a subcommand: names it in messages, and makes command_next_option() begin again. */
+void command_begin(const char *name);
+
+/* The file given with --config, before or after the subcommand, or NULL. */
+const char *command_config(void);
+
+/* "cms NAME: TEXT" on standard error, with control characters escaped. */
+void command_warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* The same, returning EXIT_TROUBLE. command_misuse() also points to --help. */
+int command_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
+int command_misuse(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* The value of the current option, named as the user types it. A bad one ends the process. */
+int64_t command_number(const char *option, int64_t min, int64_t max);
+int64_t command_duration(const char *option);
+
+#endif
