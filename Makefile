@@ -1,12 +1,22 @@
 # Builds into build/bin and build/lib. New source and test files are found by wildcard.
+#   make           the programs and libcms       make test       the tests; test-full adds the slow ones
+#   make run       a private stack to try        make lint       format and static checks
+#   make install   under DESTDIR and PREFIX      make bench      the benchmark, with BENCH_FLAGS
+# B=DIR builds in another folder. V=1 shows whole commands.
 VERSION := 0.1.0
+ABI := 0
 B ?= build
+JOBS ?= $(shell nproc)
+MAKEFLAGS += --no-print-directory --no-builtin-rules
+
+PREFIX ?= /usr/local
+LIBDIR ?= $(PREFIX)/lib
 
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla -Werror
 CLIENT_PACKAGES := libestr libconfig jansson libpcre2-8 libxxhash zlib
 SERVER_PACKAGES := $(CLIENT_PACKAGES) libmariadb relp libdeflate libevent libevent_pthreads libevent_openssl openssl
-INCLUDES = -I. -Iapi -Iapi/include -I$(B)/gen \
+INCLUDES := -I. -Iapi -Iapi/include -I$(B)/gen \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I libmariadb 2>/dev/null))
 DEFINES := -std=c11 -D_GNU_SOURCE -DCMS_VERSION='"$(VERSION)"'
 COMPILE = $(CC) $(DEFINES) $(INCLUDES) $(WARNINGS) -pthread -fPIC -fno-semantic-interposition \
@@ -21,15 +31,46 @@ CLIENT := $(call objects,api/lib)
 SERVER := $(call objects,api/server)
 CLI := $(call objects,api/cli api/cli/*)
 LOGMGR := $(call objects,logmgr logmgr/*)
-UNIT_TESTS := $(patsubst tests/unit/%.c,$(B)/tests/%.t,$(wildcard tests/unit/*.c))
 
-.PHONY: all clean
+DAEMONS := $(B)/bin/cms-logmgrd
+LIBRARY := $(B)/lib/libcms.so.$(VERSION)
+LIBRARY_LINKS := $(B)/lib/libcms.so.$(ABI) $(B)/lib/libcms.so
+MIGRATIONS := $(sort $(wildcard sql/[0-9][0-9][0-9]-*.sql))
+GENERATED := $(B)/gen/migrations.inc
+MAN_PAGES := $(wildcard doc/*.[1-8] doc/man/*.[1-8])
+
+# $(call step,VERB) opens a recipe line: it makes the target's folder and prints one short line.
+ifeq ($(V),1)
+step = mkdir -p $(@D) &&
+else ifneq ($(findstring s,$(firstword -$(MAKEFLAGS))),)
+step = @mkdir -p $(@D) &&
+else
+step = @printf '  %-5s %s\n' $(1) $(or $(2),$@) && mkdir -p $(@D) &&
+endif
+
+# Targets that install packages build in a second make, which sees what has just been installed.
+PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
+INSTALL_DEPS := init/install-deps.sh --unpack-in $(B)
+
+.PHONY: all run install clean always
 .SECONDARY:
-all: $(B)/bin/cms $(B)/bin/cms-logmgrd
+.DELETE_ON_ERROR:
+all: $(B)/bin/cms $(DAEMONS) $(LIBRARY_LINKS) $(B)/lib/pkgconfig/cms.pc
 
-$(B)/obj/%.o: %.c
-	@mkdir -p $(@D)
-	$(COMPILE) -c $< -o $@
+$(B)/obj/%.o: %.c | $(B)/obj/libraries-found $(GENERATED)
+	$(call step,CC,$<) $(COMPILE) -c $< -o $@
+
+$(B)/obj/libraries-found:
+	@pkg-config --print-errors --exists $(SERVER_PACKAGES) || \
+		{ echo 'Packages are missing. On Debian, "init/install-deps.sh build" installs them.' >&2; exit 1; }
+	@mkdir -p $(@D) && touch $@
+
+# One initialiser a migration: { number, "name", text }.
+$(B)/gen/migrations.inc: $(MIGRATIONS) sql
+	$(call step,GEN) for file in $(MIGRATIONS); do \
+		basename $$file .sql | sed -E 's/^0*([0-9]+)-(.*)/{ \1, "\2", (const char[]){/' && \
+		od -An -v -tx1 $$file | sed -E "s/ (..)/'\\\\x\1',/g" && echo '0 } },' || exit; \
+	done >$@
 
 $(B)/obj/common.a: $(COMMON)
 $(B)/obj/client.a: $(CLIENT)
@@ -37,22 +78,49 @@ $(B)/obj/server.a: $(SERVER)
 $(B)/obj/cli.a: $(CLI)
 $(B)/obj/logmgr.a: $(LOGMGR)
 $(B)/obj/%.a:
-	@mkdir -p $(@D)
-	rm -f $@ && $(AR) rcs $@ $^
+	$(call step,AR) rm -f $@ && $(AR) rcs $@ $^
 
 $(B)/bin/cms: $(B)/obj/api/cli/main.o $(addprefix $(B)/obj/,cli.a client.a common.a)
-	@mkdir -p $(@D)
-	$(LINK) $^ $(CLIENT_LIBS) -o $@
+	$(call step,LINK) $(LINK) $^ $(CLIENT_LIBS) -o $@
 
 $(B)/bin/cms-logmgrd: $(B)/obj/logmgr/main.o $(addprefix $(B)/obj/,logmgr.a server.a client.a common.a)
-	@mkdir -p $(@D)
-	$(LINK) $^ $(SERVER_LIBS) -o $@
+	$(call step,LINK) $(LINK) $^ $(SERVER_LIBS) -o $@
 
-$(B)/tests/%.t: $(B)/obj/tests/unit/%.o $(addprefix $(B)/obj/,logmgr.a cli.a server.a client.a common.a)
-	@mkdir -p $(@D)
-	$(LINK) $^ $(SERVER_LIBS) -lcmocka -o $@
+$(LIBRARY): $(CLIENT) $(B)/obj/common.a api/lib/libcms.map
+	$(call step,LINK) $(LINK) -shared -Wl,-soname,libcms.so.$(ABI),--version-script=api/lib/libcms.map,-z,defs \
+		$(filter-out %.map,$^) $(CLIENT_LIBS) -o $@
+
+$(LIBRARY_LINKS): $(LIBRARY)
+	$(call step,LN) ln -sf $(<F) $@
+
+# $(call write_pc,PREFIX,LIBDIR,INCLUDEDIR). pkg-config wants a backslash before each space.
+write_pc = sed -e "s|@VERSION@|$(VERSION)|" -e "s|@PREFIX@|$(1)|" -e "s|@LIBDIR@|$(2)|" -e "s|@INCLUDEDIR@|$(3)|" \
+	-e '/^[a-z]*=/s/ /\\ /g' api/lib/cms.pc.in
+
+# This one describes the build tree; make install writes its own.
+$(B)/lib/pkgconfig/cms.pc: api/lib/cms.pc.in Makefile
+	$(call step,GEN) $(call write_pc,$(abspath $(B)),$(abspath $(B))/lib,$(CURDIR)/api/include) >$@
+
+run:
+	@$(INSTALL_DEPS) build run
+	@$(MAKE) $(PARALLEL) all
+	@init/demo.sh $(B)/bin/cms
+
+install: all
+	install -D -t "$(DESTDIR)$(PREFIX)/bin" $(B)/bin/cms
+	install -D -t "$(DESTDIR)$(PREFIX)/sbin" $(DAEMONS)
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/include/cms" api/include/cms/*.h
+	install -D -m 644 -t "$(DESTDIR)$(LIBDIR)" $(LIBRARY)
+	cp -P $(LIBRARY_LINKS) "$(DESTDIR)$(LIBDIR)"
+	install -d "$(DESTDIR)$(LIBDIR)/pkgconfig"
+	$(call write_pc,$(PREFIX),$(LIBDIR),$(PREFIX)/include) | \
+		install -m 644 /dev/stdin "$(DESTDIR)$(LIBDIR)/pkgconfig/cms.pc"
+	for page in $(MAN_PAGES); do \
+		install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/man/man$${page##*.}" $$page || exit; \
+	done
 
 clean:
 	rm -rf $(B)
 
--include $(shell find $(B)/obj -name '*.d' 2>/dev/null)
+include tests/tests.mk tests/lint.mk
+-include $(shell find $(B)/obj $(B)/lint -name '*.d' 2>/dev/null)

@@ -1,0 +1,31 @@
+# The tests and the benchmark. The top Makefile includes this.
+UNIT_TESTS := $(patsubst tests/unit/%.c,$(B)/tests/%.t,$(wildcard tests/unit/*.c))
+TEST_TOOLS := $(patsubst %.c,$(B)/%,$(wildcard tests/tools/*.c))
+BENCH_TOOLS := $(patsubst %.c,$(B)/%,$(wildcard tests/bench/*.c))
+TEST_ARCHIVES := $(addprefix $(B)/obj/,logmgr.a cli.a server.a client.a common.a)
+
+# make test TESTS='tests/e2e/stack.t build/tests/text.t' runs only those.
+TESTS := $(wildcard tests/e2e/*.t) $(UNIT_TESTS)
+test-full: TESTS := $(wildcard tests/e2e/full/*.t) $(TESTS)
+
+.PHONY: test test-full test-programs bench bench-programs
+test-programs: all $(UNIT_TESTS) $(TEST_TOOLS)
+bench-programs: all $(TEST_TOOLS) $(BENCH_TOOLS)
+
+$(B)/tests/%.t: $(B)/obj/tests/unit/%.o $(TEST_ARCHIVES)
+	$(call step,LINK) $(LINK) $^ $(SERVER_LIBS) -lcmocka -o $@
+
+$(TEST_TOOLS) $(BENCH_TOOLS): $(B)/%: $(B)/obj/%.o $(B)/obj/client.a $(B)/obj/common.a
+	$(call step,LINK) $(LINK) $^ $(SERVER_LIBS) -o $@
+
+# End-to-end tests mostly wait, so more of them run than there are cores.
+test test-full:
+	@$(INSTALL_DEPS) build run test
+	@$(MAKE) $(PARALLEL) test-programs
+	@CMS_BUILD="$(abspath $(B))" CMOCKA_MESSAGE_OUTPUT=TAP \
+		prove --jobs $$(($(JOBS) + 1)) --exec '' --failures $(PROVE_FLAGS) $(TESTS) </dev/null
+
+bench:
+	@$(INSTALL_DEPS) build run bench
+	@$(MAKE) $(PARALLEL) bench-programs
+	@python3 -B tests/bench/bench.py --build $(B) $(BENCH_FLAGS)
