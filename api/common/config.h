@@ -1,4 +1,5 @@
-/* config.h - reading libconfig files strictly. Every error starts with "FILE:LINE: " and names its cause. */
+/* config.h - reading libconfig files strictly. Every error starts with "FILE:LINE: " and names its cause.
+ * Settings must come from config_file_load(). Threads: one at a time for each file. */
 #ifndef COMMON_CONFIG_H
 #define COMMON_CONFIG_H
 
@@ -9,6 +10,8 @@
 #include <stdint.h>
 
 #include <libconfig.h>
+
+#define CONFIG_SYSTEM_PATH "/etc/cms/cms.conf"
 
 struct config_file;
 
@@ -56,7 +59,16 @@ int config_read_group(const config_setting_t *group, const struct config_key *ke
 int config_fail(const config_setting_t *setting, struct cms_error *err, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
+/* A group's member, or the group itself if it has none of that name: the best place for config_fail(). */
+const config_setting_t *config_locate(const config_setting_t *group, const char *name);
+/* The absolute path of the folder whose file holds a setting. */
+const char *config_folder(const config_setting_t *setting);
+/* Memory that is freed with the file that holds a setting; zeroed. NULL if there is none. */
+void *config_alloc(const config_setting_t *setting, size_t count, size_t size, struct cms_error *err);
+
 /* A token or password: the file's first line, without a BOM or line end. The caller frees it. */
 char *config_read_secret(const char *path, struct cms_error *err);
+/* The same without blanks around it, and refused unless it can be sent as a bearer token. */
+char *config_read_token(const char *path, struct cms_error *err);
 
 #endif

@@ -1,0 +1,38 @@
+#include "common/client_settings.h"
+
+#include "common/clock.h"
+#include "common/config_sections.h"
+#include "common/span.h"
+
+struct client_group {
+    struct config_texts managers;
+    const char *token_file;
+    int64_t timeout;
+};
+
+static const struct config_key keys[] = {
+    { .name = "managers", .kind = SETTING_TEXTS, .offset = offsetof(struct client_group, managers) },
+    { .name = "token_file", .kind = SETTING_PATH, .offset = offsetof(struct client_group, token_file) },
+    { .name = "timeout",
+      .kind = SETTING_DURATION,
+      .offset = offsetof(struct client_group, timeout),
+      .min = USEC_PER_MSEC,
+      .max = 7 * USEC_PER_DAY },
+};
+
+int client_settings_read(const struct config_file *file, struct client_settings *settings,
+                         struct cms_error *err)
+{
+    static const char *const default_manager = DEFAULT_MANAGER_ADDRESS;
+    struct client_group group = { .managers = { &default_manager, 1 }, .timeout = 10 * USEC_PER_SEC };
+    struct config_sections sections;
+
+    if (config_sections_read(file, &sections, err) < 0 ||
+        config_read_group(sections.client, keys, ARRAY_SIZE(keys), &group, err) < 0)
+        return -1;
+    settings->token_file = group.token_file;
+    settings->timeout = group.timeout;
+    const config_setting_t *place =
+        sections.client ? config_locate(sections.client, "managers") : sections.root;
+    return endpoints_read(place, group.managers, &settings->managers, err);
+}

@@ -1,0 +1,21 @@
+/* client_settings.h - the "client" group: how libcms reaches the daemons. */
+#ifndef COMMON_CLIENT_SETTINGS_H
+#define COMMON_CLIENT_SETTINGS_H
+
+#include "common/endpoint.h"
+
+/* Where a manager listens, and clients look for it, unless the configuration says otherwise. */
+#define DEFAULT_MANAGER_ADDRESS "unix:/run/cms/logmgrd.sock"
+
+/* What it points to lives as long as the file. */
+struct client_settings {
+    struct endpoints managers; /* at least one */
+    const char *token_file;    /* NULL if there is none; config_read_token() reads it */
+    int64_t timeout;           /* microseconds */
+};
+
+/* Also refuses unknown keys at the top of the file. */
+int client_settings_read(const struct config_file *file, struct client_settings *settings,
+                         struct cms_error *err);
+
+#endif

@@ -1,0 +1,17 @@
+#include "common/config_sections.h"
+
+#include "common/span.h"
+
+static const struct config_key keys[] = {
+    { .name = "client", .kind = SETTING_GROUP, .offset = offsetof(struct config_sections, client) },
+    { .name = "database", .kind = SETTING_GROUP, .offset = offsetof(struct config_sections, database) },
+    { .name = "access", .kind = SETTING_GROUP, .offset = offsetof(struct config_sections, access) },
+    { .name = "logmgr", .kind = SETTING_GROUP, .offset = offsetof(struct config_sections, logmgr) },
+};
+
+int config_sections_read(const struct config_file *file, struct config_sections *sections,
+                         struct cms_error *err)
+{
+    *sections = (struct config_sections){ .root = config_file_root(file) };
+    return config_read_group(sections->root, keys, ARRAY_SIZE(keys), sections, err);
+}
