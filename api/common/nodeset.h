@@ -1,4 +1,6 @@
 /* nodeset.h - sets of node names, written as in ClusterShell and Slurm: nid[00001-00064,00100],gpu[1-4].
+ * From left to right, "," or white space adds nodes, "!" removes them, "&" keeps those in both and "^" those
+ * in one. A backslash makes a character of this syntax part of a name; nodeset_fold() writes them so.
  * Threads: calls that take a const set may run side by side. */
 #ifndef COMMON_NODESET_H
 #define COMMON_NODESET_H
@@ -22,7 +24,8 @@ int nodeset_add(struct nodeset *set, const char *expression, struct cms_error *e
 int nodeset_add_name(struct nodeset *set, struct span name);
 
 size_t nodeset_count(const struct nodeset *set);
-/* The names in the order in which they were added. Each is followed by a NUL. */
+/* The names in the order in which they were added. Each is followed by a NUL, and moves when more are added.
+ */
 struct span nodeset_name(const struct nodeset *set, size_t index);
 bool nodeset_contains(const struct nodeset *set, struct span name);
 
