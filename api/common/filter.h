@@ -16,7 +16,9 @@ void filter_destroy(struct filter *filter);
 
 /* Adds a condition by its name in the HTTP API: text, ignore_case, word, regex, not, nodes, program,
  * severity, facility, source, type, field, job, trusted, since, until, received.
- * Every text, regex and field must match, and no "not". Repeats of the others are alternatives.
+ * Every text, regex and field must match, and no "not". Repeats of the others are alternatives, but since and
+ * until cannot repeat. facility and source take comma lists, a type may end in *, and a field is K=V or K.
+ * An empty text or regex matches everything; any other empty value is an error. Switches take 1 or 0.
  * Returns 0, 1 if key is none of these, or -1 for a bad value. */
 int filter_add(struct filter *filter, const char *key, struct span value, struct cms_error *err);
 /* Call once, after the last condition and before matching. */

@@ -1,0 +1,124 @@
+#include "common/filter_regex.h"
+
+#include "common/text.h"
+#include "common/words.h"
+
+#include <errno.h>
+
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
+
+enum {
+    MAX_STEPS = 500000, /* a few milliseconds, and several steps for each byte of the longest message */
+    FIRST_STACK_BYTES = 32 << 10,
+    MAX_STACK_BYTES = 4 << 20,
+};
+
+struct regex {
+    pcre2_code *code;
+    bool is_native;
+};
+
+struct regex_scratch {
+    pcre2_match_data *data;
+    pcre2_match_context *limits;
+    pcre2_jit_stack *stack; /* made when a match first outgrows the small one that PCRE2 provides */
+};
+
+static void explain(struct span pattern, int code, size_t offset, struct cms_error *err)
+{
+    PCRE2_UCHAR cause[128];
+    struct span shown = text_cut(pattern, 80);
+
+    pcre2_get_error_message(code, cause, sizeof(cause));
+    cms_error_set(err, EINVAL, "bad regex '%.*s%s' at offset %zu: %s", (int)shown.len, shown.data,
+                  shown.len < pattern.len ? "..." : "", offset, (const char *)cause);
+}
+
+struct regex *regex_create(struct span pattern, bool ignore_case, struct cms_error *err)
+{
+    const uint32_t options = PCRE2_UTF | PCRE2_MATCH_INVALID_UTF | PCRE2_NEVER_BACKSLASH_C;
+    struct regex *regex = calloc(1, sizeof(*regex));
+    size_t offset, native_bytes = 0;
+    int code;
+
+    if (!regex) {
+        cms_error_set(err, ENOMEM, "out of memory");
+        return NULL;
+    }
+    regex->code = pcre2_compile((PCRE2_SPTR)(pattern.len ? pattern.data : ""), pattern.len,
+                                options | (ignore_case ? PCRE2_CASELESS : 0), &code, &offset, NULL);
+    if (!regex->code) {
+        free(regex);
+        explain(pattern, code, offset, err);
+        return NULL;
+    }
+    /* Where the system forbids executable memory, or the pattern says (*NO_JIT), PCRE2 interprets it. */
+    pcre2_jit_compile(regex->code, PCRE2_JIT_COMPLETE);
+    pcre2_pattern_info(regex->code, PCRE2_INFO_JITSIZE, &native_bytes);
+    regex->is_native = native_bytes > 0;
+    return regex;
+}
+
+void regex_destroy(struct regex *regex)
+{
+    if (regex)
+        pcre2_code_free(regex->code);
+    free(regex);
+}
+
+struct regex_scratch *regex_scratch_create(void)
+{
+    struct regex_scratch *scratch = calloc(1, sizeof(*scratch));
+
+    if (!scratch || !(scratch->data = pcre2_match_data_create(1, NULL)) ||
+        !(scratch->limits = pcre2_match_context_create(NULL))) {
+        regex_scratch_destroy(scratch);
+        return NULL;
+    }
+    pcre2_set_match_limit(scratch->limits, MAX_STEPS);
+    pcre2_set_heap_limit(scratch->limits, MAX_STACK_BYTES >> 10);
+    return scratch;
+}
+
+void regex_scratch_destroy(struct regex_scratch *scratch)
+{
+    if (!scratch)
+        return;
+    pcre2_match_data_free(scratch->data);
+    pcre2_match_context_free(scratch->limits);
+    pcre2_jit_stack_free(scratch->stack);
+    free(scratch);
+}
+
+static int run(const struct regex *regex, struct span subject, struct regex_scratch *scratch)
+{
+    PCRE2_SPTR bytes = (PCRE2_SPTR)(subject.len ? subject.data : "");
+
+    if (regex->is_native)
+        return pcre2_jit_match(regex->code, bytes, subject.len, 0, 0, scratch->data, scratch->limits);
+    return pcre2_match(regex->code, bytes, subject.len, 0, 0, scratch->data, scratch->limits);
+}
+
+enum regex_result regex_match(const struct regex *regex, struct span subject, struct regex_scratch *scratch)
+{
+    int status = run(regex, subject, scratch);
+
+    if (status == PCRE2_ERROR_JIT_STACKLIMIT && !scratch->stack) {
+        scratch->stack = pcre2_jit_stack_create(FIRST_STACK_BYTES, MAX_STACK_BYTES, NULL);
+        pcre2_jit_stack_assign(scratch->limits, NULL, scratch->stack);
+        status = run(regex, subject, scratch);
+    }
+    if (status == PCRE2_ERROR_NOMATCH)
+        return REGEX_NO_MATCH;
+    return status >= 0 ? REGEX_MATCH : REGEX_GAVE_UP;
+}
+
+void regex_add_quoted(struct buffer *pattern, struct span text)
+{
+    for (size_t i = 0; i < text.len; i++) {
+        if ((unsigned char)text.data[i] < 0x80 && !is_word_char(text.data[i]))
+            buffer_add_char(pattern, '\\');
+        buffer_add_char(pattern, text.data[i]);
+    }
+}
