@@ -1,0 +1,132 @@
+#include "cli/stack/daemons.h"
+
+#include "cli/command.h"
+#include "cli/stack/mariadb.h"
+#include "cli/stack/probe.h"
+#include "cli/stack/process.h"
+#include "common/clock.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+enum {
+    ANSWER_SECONDS = 120, /* enough for MariaDB to recover from a crash */
+    CONNECT_SECONDS = 10,
+};
+
+struct daemon {
+    const char *name;
+    int (*start)(const struct stack *stack, struct process *process, struct cms_error *err);
+    const char *socket;
+    enum probe_result (*probe)(const char *socket);
+};
+
+static int start_ours(const struct stack *stack, struct process *process, struct cms_error *err)
+{
+    char name[32], program[PATH_MAX];
+
+    snprintf(name, sizeof(name), "cms-%s", process->name);
+    if (process_find_program(name, program, err) < 0)
+        return -1;
+    return process_start(process, (const char *[]){ program, "--config", stack->config, NULL }, -1, err);
+}
+
+/* In the order of starting. */
+static const struct daemon daemons[] = {
+    { DAEMON_DATABASE, mariadb_start, STACK_DATABASE_SOCKET, probe_database },
+    { DAEMON_MANAGER, start_ours, STACK_MANAGER_SOCKET, probe_daemon },
+};
+
+/* The daemon's pid; it is started if need be. One that ran before us may turn out to have been dying. */
+static pid_t keep_running(const struct stack *stack, const struct daemon *daemon, struct process *process,
+                          struct cms_error *err)
+{
+    if (process->pid > 0) {
+        int ended = process_check(process, false, err);
+        if (ended > 0)
+            cms_error_set(err, ECHILD, "%s stopped before it answered", daemon->name);
+        return ended ? -1 : process->pid;
+    }
+    pid_t pid = process_find(daemon->name, err);
+    if (pid != 0)
+        return pid;
+    if (daemon->probe(daemon->socket) != PROBE_SILENT)
+        return cms_error_set(err, EBUSY, "a %s that cms up did not start answers on %s; stop it first",
+                             daemon->name, daemon->socket);
+    return daemon->start(stack, process, err) < 0 ? -1 : process->pid;
+}
+
+static int await_answer(const struct stack *stack, const struct daemon *daemon, struct process *process,
+                        struct cms_error *err)
+{
+    int64_t deadline = clock_steady() + ANSWER_SECONDS * USEC_PER_SEC;
+
+    do {
+        pid_t pid = keep_running(stack, daemon, process, err);
+        if (pid < 0)
+            return -1;
+        if (daemon->probe(daemon->socket) != PROBE_SILENT)
+            return process_publish(daemon->name, pid, err);
+        process_pause();
+    } while (clock_steady() < deadline);
+    return cms_error_set(err, ETIMEDOUT, "%s does not answer on %s after %d seconds", daemon->name,
+                         daemon->socket, ANSWER_SECONDS);
+}
+
+/* So that the tables exist when we return. A daemon works without its database, so this is no failure. */
+static void await_database(const struct daemon *daemon)
+{
+    int64_t deadline = clock_steady() + CONNECT_SECONDS * USEC_PER_SEC;
+
+    while (daemon->probe(daemon->socket) == PROBE_NO_DATABASE) {
+        if (clock_steady() > deadline) {
+            command_warn("%s has not reached its database yet; cms status says why", daemon->name);
+            return;
+        }
+        process_pause();
+    }
+}
+
+static void undo(const struct process *processes, size_t count)
+{
+    while (count-- > 0)
+        if (processes[count].pid > 0)
+            process_stop(processes[count].name, NULL);
+}
+
+int daemons_start(const struct stack *stack)
+{
+    struct process processes[ARRAY_SIZE(daemons)];
+    struct cms_error err;
+    int started = 0;
+
+    for (size_t i = 0; i < ARRAY_SIZE(daemons); i++) {
+        processes[i] = (struct process){ .name = daemons[i].name };
+        if (await_answer(stack, &daemons[i], &processes[i], &err) < 0) {
+            command_warn("%s", err.text);
+            if (processes[i].pid > 0)
+                process_show_log(&processes[i], stack->dir);
+            undo(processes, i + 1);
+            return -1;
+        }
+        await_database(&daemons[i]);
+        started += processes[i].pid > 0;
+    }
+    return started;
+}
+
+int daemons_stop(void)
+{
+    struct cms_error err;
+    int stopped = 0;
+
+    for (size_t i = ARRAY_SIZE(daemons); i-- > 0;) {
+        int result = process_stop(daemons[i].name, &err);
+        if (result < 0) {
+            command_warn("%s", err.text);
+            return -1;
+        }
+        stopped += result;
+    }
+    return stopped;
+}

@@ -1,0 +1,17 @@
+/* daemons.h - the daemons of the open stack. Failures are printed, since their cause spans lines of a log. */
+#ifndef CLI_STACK_DAEMONS_H
+#define CLI_STACK_DAEMONS_H
+
+#include "cli/stack/stack.h"
+
+#define DAEMON_DATABASE "mariadbd"
+#define DAEMON_MANAGER "logmgrd"
+
+/* Starts those that are not running, and returns how many once all answer. If one fails, those that it
+ * started are stopped again and it returns -1. */
+int daemons_start(const struct stack *stack);
+
+/* Returns how many were running, or -1. */
+int daemons_stop(void);
+
+#endif

@@ -1,0 +1,14 @@
+/* probe.h - asking whether a server answers on its Unix socket. Each try waits at most a few seconds. */
+#ifndef CLI_STACK_PROBE_H
+#define CLI_STACK_PROBE_H
+
+enum probe_result {
+    PROBE_SILENT,
+    PROBE_NO_DATABASE, /* a daemon answers, but has not reached its database */
+    PROBE_READY,
+};
+
+enum probe_result probe_database(const char *socket);
+enum probe_result probe_daemon(const char *socket);
+
+#endif

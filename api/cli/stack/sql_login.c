@@ -1,0 +1,109 @@
+#include "cli/stack/sql_login.h"
+
+#include "common/buffer.h"
+#include "common/clock.h"
+#include "common/database_settings.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* A NULL value adds nothing. */
+static void add_option(struct buffer *out, const char *name, const char *value)
+{
+    if (!value)
+        return;
+    buffer_printf(out, "%s=\"", name);
+    for (; *value; value++) {
+        if (strchr("\\\"\n", *value))
+            buffer_add_char(out, '\\');
+        buffer_add_char(out, *value == '\n' ? 'n' : *value);
+    }
+    buffer_add_text(out, "\"\n");
+}
+
+/* The client gets the socket as a descriptor, which also reaches one whose path is too long for connect(). */
+static int add_socket(struct buffer *out, const char *path, struct cms_error *err)
+{
+    buffer_add_text(out, "protocol=socket\nhost=localhost\n");
+    if (!path)
+        return 0;
+    int fd = open(path, O_PATH);
+    if (fd < 0)
+        return cms_error_set(err, errno, "cannot reach the database: %m: %s", path);
+    buffer_printf(out, "socket=/proc/self/fd/%d\n", fd);
+    return 0;
+}
+
+static void add_host(struct buffer *out, const struct database_settings *settings)
+{
+    add_option(out, "host", settings->host);
+    buffer_printf(out, "protocol=tcp\nport=%" PRId64 "\n", settings->port);
+    /* Without verifying, the client would fall back to plain text if the server offered no TLS. */
+    buffer_add_text(out, settings->tls ? "ssl\nssl-verify-server-cert\n" : "skip-ssl\n");
+    add_option(out, "ssl-ca", settings->ca_file);
+    add_option(out, "ssl-cert", settings->cert_file);
+    add_option(out, "ssl-key", settings->key_file);
+}
+
+static int add_login(struct buffer *out, const struct database_settings *settings, struct cms_error *err)
+{
+    char *password = NULL;
+
+    if (settings->password_file && !(password = config_read_secret(settings->password_file, err)))
+        return -1;
+    buffer_printf(out, "[mysql]\ndefault-character-set=utf8mb4\nconnect-timeout=%" PRId64 "\n",
+                  settings->timeout / USEC_PER_SEC);
+    add_option(out, "database", settings->name);
+    add_option(out, "user", settings->user);
+    add_option(out, "password", password);
+    free(password);
+    if (!settings->host)
+        return add_socket(out, settings->socket, err);
+    add_host(out, settings);
+    return 0;
+}
+
+static int to_memory_file(const struct buffer *text, struct cms_error *err)
+{
+    if (text->failed)
+        return cms_error_set(err, ENOMEM, "out of memory");
+    int fd = memfd_create("login", 0);
+    /* The client ignores an option file that everyone may write. */
+    if (fd >= 0 && fchmod(fd, 0600) == 0 &&
+        write(fd, buffer_data(text), buffer_len(text)) == (ssize_t)buffer_len(text))
+        return fd;
+    cms_error_set(err, errno, "cannot pass the login to the client: %m");
+    if (fd >= 0)
+        close(fd);
+    return -1;
+}
+
+static int open_login(const struct config_file *file, const char *path, struct cms_error *err)
+{
+    const config_setting_t *group = config_setting_get_member(config_file_root(file), "database");
+    struct database_settings settings;
+    struct buffer text = { 0 };
+    int fd = -1;
+
+    if (!group)
+        return cms_error_set(err, ENOENT, "%s has no 'database' group", path);
+    if (database_settings_read(group, &settings, err) == 0 && add_login(&text, &settings, err) == 0)
+        fd = to_memory_file(&text, err);
+    buffer_release(&text);
+    return fd;
+}
+
+int sql_login_open(const char *path, struct cms_error *err)
+{
+    char *found = config_find(path, err);
+    struct config_file *file = found ? config_file_load(found, err) : NULL;
+    int fd = file ? open_login(file, found, err) : -1;
+
+    config_file_destroy(file);
+    free(found);
+    return fd;
+}

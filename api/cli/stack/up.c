@@ -1,0 +1,184 @@
+/* up.c - cms up: starts a private MariaDB and the daemons. */
+#include "cli/command.h"
+#include "cli/stack/daemons.h"
+#include "cli/stack/mariadb.h"
+#include "cli/stack/ports.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+enum {
+    TOKEN_BYTES = 32,
+    OPTION_DIR = OPTION_FIRST,
+    OPTION_PORT, /* plus the kind */
+};
+
+static const struct option options[] = {
+    { "dir", required_argument, NULL, OPTION_DIR },
+    { "syslog-port", required_argument, NULL, OPTION_PORT + PORT_SYSLOG },
+    { "relp-port", required_argument, NULL, OPTION_PORT + PORT_RELP },
+    { "http-port", required_argument, NULL, OPTION_PORT + PORT_HTTP },
+    { 0 },
+};
+
+static const struct command_syntax syntax = {
+    .help = "Usage: cms up [--dir DIR] [--syslog-port N] [--relp-port N] [--http-port N]\n"
+            "Start a private MariaDB and the daemons, on loopback, and wait until they answer.\n"
+            "Run again, it starts only what is not running, with the settings in DIR/cms.conf.\n\n"
+            "  --dir DIR         the stack's folder (default: that of --config or $CMS_CONFIG,\n"
+            "                    else ~/.local/state/cms)\n"
+            "  --syslog-port N   for syslog over UDP and TCP\n"
+            "  --relp-port N     for RELP\n"
+            "  --http-port N     for the HTTP API\n\n"
+            "Ports that are not given are 5514, 5515 and 8514 for the default stack, if those\n"
+            "are free, and otherwise any free ones.\n\n"
+            "Example: cms up --dir /tmp/trial && export CMS_CONFIG=/tmp/trial/cms.conf\n",
+    .options = options,
+};
+
+#define CONFIG_FORMAT                                                                                        \
+    "# Settings of this stack; see cms.conf(5). Paths count from this folder. cms up keeps your changes.\n"  \
+    "client = {\n"                                                                                           \
+    "  managers = [ \"unix:" STACK_MANAGER_SOCKET "\" ];\n"                                                  \
+    "};\n"                                                                                                   \
+    "database = {\n"                                                                                         \
+    "  socket = \"" STACK_DATABASE_SOCKET "\";\n"                                                            \
+    "  name = \"" MARIADB_DATABASE "\";\n"                                                                   \
+    "  user = \"" MARIADB_USER "\";\n"                                                                       \
+    "};\n"                                                                                                   \
+    "access = {\n"                                                                                           \
+    "  tokens = (\n"                                                                                         \
+    "    { name = \"stack\"; file = \"" STACK_TOKEN "\"; role = \"admin\"; }\n"                              \
+    "  );\n"                                                                                                 \
+    "};\n"                                                                                                   \
+    "logmgr = {\n"                                                                                           \
+    "  listen = [ \"unix:" STACK_MANAGER_SOCKET "\", \"127.0.0.1:%d\" ];\n"                                  \
+    "  inputs = (\n"                                                                                         \
+    "    { type = \"udp\"; port = %d; },\n"                                                                  \
+    "    { type = \"tcp\"; port = %d; },\n"                                                                  \
+    "    { type = \"relp\"; port = %d; }\n"                                                                  \
+    "  );\n"                                                                                                 \
+    "  journal = {\n"                                                                                        \
+    "    dir = \"journal\";\n"                                                                               \
+    "  };\n"                                                                                                 \
+    "  store = {\n"                                                                                          \
+    "  };\n"                                                                                                 \
+    "  search = {\n"                                                                                         \
+    "  };\n"                                                                                                 \
+    "};\n"
+
+static int write_config(const struct stack *stack, struct ports *ports, struct cms_error *err)
+{
+    char text[sizeof(CONFIG_FORMAT) + 32];
+    const int *port = ports->number;
+
+    if (ports_pick(ports, stack->is_default, err) < 0)
+        return -1;
+    snprintf(text, sizeof(text), CONFIG_FORMAT, port[PORT_HTTP], port[PORT_SYSLOG], port[PORT_SYSLOG],
+             port[PORT_RELP]);
+    return stack_write(STACK_CONFIG, span_of(text), 0644, err);
+}
+
+static int write_token(struct cms_error *err)
+{
+    unsigned char random[TOKEN_BYTES];
+    char line[2 * TOKEN_BYTES + 2];
+
+    if (getentropy(random, sizeof(random)) < 0)
+        return cms_error_set(err, errno, "cannot make a token: %m");
+    for (size_t i = 0; i < TOKEN_BYTES; i++)
+        snprintf(line + 2 * i, sizeof(line) - 2 * i, "%02x\n", random[i]);
+    return stack_write(STACK_TOKEN, span_of(line), 0600, err);
+}
+
+static int settle_files(const struct stack *stack, struct ports *ports, struct cms_error *err)
+{
+    if (!stack_has(STACK_TOKEN) && write_token(err) < 0)
+        return -1;
+    return stack_has(STACK_CONFIG) ? ports_reconcile(stack, ports, err) : write_config(stack, ports, err);
+}
+
+static void print_shell_word(const char *text)
+{
+    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-+,:@";
+    const char *quote = text[strspn(text, plain)] ? "'" : "";
+
+    fputs(quote, stdout);
+    for (; *text; text++) {
+        if (*text == '\'')
+            fputs("'\\'", stdout);
+        putchar(*text);
+    }
+    fputs(quote, stdout);
+}
+
+static void describe(const struct stack *stack, const struct ports *ports, int started)
+{
+    static const char *const labels[PORT_KINDS] = {
+        [PORT_SYSLOG] = "syslog, UDP and TCP", [PORT_RELP] = "RELP", [PORT_HTTP] = "HTTP"
+    };
+
+    printf("The stack in %s is %s.\n", stack->dir, started ? "up" : "already up");
+    for (int kind = 0; kind < PORT_KINDS; kind++)
+        if (ports->number[kind])
+            printf("  %-20s port %d\n", labels[kind], ports->number[kind]);
+    if (!stack->is_current) {
+        fputs("To use it: export CMS_CONFIG=", stdout);
+        print_shell_word(stack->config);
+        putchar('\n');
+    }
+}
+
+/* Were one closed, a file that we open would take its place, and be handed to a daemon or written to. */
+static void fill_standard_descriptors(void)
+{
+    int fd;
+
+    while ((fd = open("/dev/null", O_RDWR)) >= 0 && fd <= STDERR_FILENO)
+        continue;
+    if (fd >= 0)
+        close(fd);
+}
+
+static bool has_duplicate(const struct ports *ports)
+{
+    for (int a = 0; a < PORT_KINDS; a++)
+        for (int b = 0; b < a; b++)
+            if (ports->number[a] && ports->number[a] == ports->number[b])
+                return true;
+    return false;
+}
+
+int command_up(int argc, char **argv)
+{
+    static const char *const port_options[PORT_KINDS] = {
+        [PORT_SYSLOG] = "--syslog-port", [PORT_RELP] = "--relp-port", [PORT_HTTP] = "--http-port"
+    };
+    struct ports ports = { 0 };
+    struct stack stack;
+    struct cms_error err;
+    const char *dir = NULL;
+
+    for (int code; (code = command_next_option(argc, argv, &syntax)) != -1;) {
+        if (code == OPTION_DIR)
+            dir = optarg;
+        else
+            ports.number[code - OPTION_PORT] =
+                command_number(port_options[code - OPTION_PORT], 1, UINT16_MAX);
+    }
+    if (optind < argc)
+        return command_misuse("unexpected argument '%s'", argv[optind]);
+    if (has_duplicate(&ports))
+        return command_misuse("syslog, RELP and HTTP need different ports");
+    fill_standard_descriptors();
+    if (stack_create(&stack, dir, &err) < 0 || settle_files(&stack, &ports, &err) < 0)
+        return command_fail("%s", err.text);
+    int started = daemons_start(&stack);
+    if (started < 0)
+        return EXIT_TROUBLE;
+    describe(&stack, &ports, started);
+    return EXIT_DONE;
+}
