@@ -19,6 +19,11 @@ static inline bool ascii_is_letter(char c)
     return ascii_is_upper((char)(c & ~0x20));
 }
 
+static inline bool ascii_is_alnum(char c)
+{
+    return ascii_is_letter(c) || ascii_is_digit(c);
+}
+
 static inline bool ascii_is_space(char c)
 {
     return c == ' ' || (unsigned char)(c - '\t') < 5;

@@ -2,7 +2,7 @@
  * It reads the plain characters outside all groups, and gives up on any syntax that it does not know. */
 #include "common/filter_regex.h"
 
-#include "common/ascii.h"
+#include "common/take.h"
 #include "common/text.h"
 
 enum token {
@@ -15,34 +15,24 @@ enum token {
     UNKNOWN,
 };
 
-static bool take(struct span *rest, const char *prefix)
-{
-    if (!span_starts_with(*rest, prefix))
-        return false;
-    *rest = span_after(*rest, strlen(prefix));
-    return true;
-}
-
-static struct span take_char(struct span *rest)
+static struct span take_character(struct span *rest)
 {
     size_t len = text_char_len(*rest);
-    struct span character = span_make(rest->data, len ? len : 1);
 
-    *rest = span_after(*rest, character.len);
-    return character;
+    return take_bytes(rest, len ? len : 1);
 }
 
 static void skip_all(struct span *rest, const char *characters)
 {
-    while (rest->len && ascii_is_one_of(rest->data[0], characters))
-        *rest = span_after(*rest, 1);
+    while (ascii_is_one_of(take_peek(*rest), characters))
+        take_bytes(rest, 1);
 }
 
 static enum token read_escape(struct span *rest, struct span *character)
 {
     if (!rest->len)
         return UNKNOWN;
-    *character = take_char(rest);
+    *character = take_character(rest);
     if (!ascii_is_letter(character->data[0]) && !ascii_is_digit(character->data[0]))
         return PLAIN;
     return ascii_is_one_of(character->data[0], "dDsSwWhHvVbBAzZtnr") ? OTHER : UNKNOWN;
@@ -52,18 +42,18 @@ static enum token read_class(struct span *rest)
 {
     struct span ignored;
 
-    take(rest, "^");
-    take(rest, "]"); /* a member, in first place */
-    while (rest->len && !take(rest, "]")) {
-        if (take(rest, "[:")) {
+    take_text(rest, "^");
+    take_text(rest, "]"); /* a member, in first place */
+    while (rest->len && !take_text(rest, "]")) {
+        if (take_text(rest, "[:")) {
             skip_all(rest, "abcdefghijklmnopqrstuvwxyz");
-            if (!take(rest, ":]"))
+            if (!take_text(rest, ":]"))
                 return UNKNOWN;
-        } else if (take(rest, "\\")) {
+        } else if (take_text(rest, "\\")) {
             if (read_escape(rest, &ignored) == UNKNOWN)
                 return UNKNOWN;
         } else {
-            take_char(rest);
+            take_character(rest);
         }
     }
     return OTHER;
@@ -75,14 +65,14 @@ static enum token read_group_start(struct span *rest)
     static const char *const harmless[] = { "?:", "?=", "?!", "?<", "?>", "?P<" };
 
     for (size_t i = 0; i < ARRAY_SIZE(harmless); i++)
-        if (take(rest, harmless[i]))
+        if (take_text(rest, harmless[i]))
             return OPEN;
-    return take(rest, "?") || take(rest, "*") ? UNKNOWN : OPEN;
+    return take_text(rest, "?") || take_text(rest, "*") ? UNKNOWN : OPEN;
 }
 
 static enum token read_token(struct span *rest, struct span *character)
 {
-    *character = take_char(rest);
+    *character = take_character(rest);
     switch (character->data[0]) {
     case '\\':
         return read_escape(rest, character);
@@ -96,7 +86,7 @@ static enum token read_token(struct span *rest, struct span *character)
         return ALTERNATIVE;
     case '{':
         skip_all(rest, "0123456789,");
-        return take(rest, "}") ? OPTIONAL : UNKNOWN;
+        return take_text(rest, "}") ? OPTIONAL : UNKNOWN;
     case '*':
     case '?':
         return OPTIONAL;
@@ -150,7 +140,7 @@ void regex_add_literal(struct buffer *out, struct span pattern, bool *ignore_cas
 {
     struct buffer run = { 0 }, longest = { 0 };
 
-    *ignore_case |= take(&pattern, "(?i)");
+    *ignore_case |= take_text(&pattern, "(?i)");
     if (find_longest_run(pattern, *ignore_case, &run, &longest)) {
         if (*ignore_case)
             ascii_copy_lower(buffer_data(&longest), buffer_span(&longest));

@@ -2,6 +2,7 @@
 #include "common/nodeset.h"
 #include "common/nodeset_boxes.h"
 #include "common/nodeset_syntax.h"
+#include "common/take.h"
 
 struct family {
     struct span format;   /* "%s" for each number and "%%" for "%": ClusterShell sorts families by this */
@@ -14,31 +15,24 @@ struct families {
     struct family *list; /* by the number of the format */
 };
 
-static size_t count_digits(struct span text)
-{
-    size_t len = 0;
-
-    while (len < text.len && ascii_is_digit(text.data[len]))
-        len++;
-    return len;
-}
-
 static void split_name(struct span name, struct buffer *format, struct buffer *point)
 {
-    for (struct span rest = name; rest.len;) {
-        size_t digits = count_digits(rest), len = digits ? digits : 1;
-        if (digits && digits <= NODESET_MAX_DIGITS) {
-            numeral n = 1;
-            for (size_t i = 0; i < digits; i++)
-                n = n * 10 + (numeral)(rest.data[i] - '0');
+    while (name.len) {
+        struct span digits = take_while(&name, ascii_is_digit);
+        numeral n = 1;
+
+        if (digits.len == 0) {
+            if (take_peek(name) == '%')
+                buffer_add_char(format, '%');
+            buffer_add_span(format, take_bytes(&name, 1));
+        } else if (digits.len > NODESET_MAX_DIGITS) {
+            buffer_add_span(format, digits);
+        } else {
+            for (size_t i = 0; i < digits.len; i++)
+                n = n * 10 + (numeral)(digits.data[i] - '0');
             buffer_add(point, &n, sizeof(n));
             buffer_add_text(format, "%s");
-        } else {
-            if (rest.data[0] == '%')
-                buffer_add_char(format, '%');
-            buffer_add(format, rest.data, len);
         }
-        rest = span_after(rest, len);
     }
 }
 

@@ -3,27 +3,7 @@
 #ifndef COMMON_TAKE_H
 #define COMMON_TAKE_H
 
-#include "common/span.h"
-
-static inline bool ascii_is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}
-
-static inline bool ascii_is_upper(char c)
-{
-    return c >= 'A' && c <= 'Z';
-}
-
-static inline bool ascii_is_letter(char c)
-{
-    return (c | 0x20) >= 'a' && (c | 0x20) <= 'z';
-}
-
-static inline bool ascii_is_alnum(char c)
-{
-    return ascii_is_letter(c) || ascii_is_digit(c);
-}
+#include "common/ascii.h"
 
 /* The first byte, or NUL at the end. */
 static inline char take_peek(struct span rest)
