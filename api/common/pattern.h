@@ -19,7 +19,8 @@ void pattern_set_destroy(struct pattern_set *set);
 int pattern_set_add(struct pattern_set *set, struct span shape);
 /* Clusters all shapes added so far. -1 without memory. */
 int pattern_set_cluster(struct pattern_set *set);
-/* A shape's pattern, as of the last clustering. Shapes of one pattern have equal text, and no others do. */
+/* A shape's pattern, as of the last clustering. Shapes of one pattern have equal text, and no others do.
+ * A shape added since is its own pattern. The text lasts until the set next changes. */
 struct span pattern_set_text(const struct pattern_set *set, size_t shape_number);
 
 #endif
