@@ -4,19 +4,6 @@
 
 #include "logmgr/journal/journal.h"
 
-/* Zeroed at first; one thread at a time. */
-struct intake {
-    struct journal_batch batch;
-    struct record_scratch scratch; /* for the parser that fills in the next record, too */
-};
-
-/* Settles the record, whose received, origin and trusted are set, and adds it to the batch. */
-void intake_add(struct intake *intake, struct record *record);
-/* journal_append() for the batch. */
-int intake_commit(struct intake *intake, struct journal *journal, const struct journal_mark *mark,
-                  uint64_t *end, struct cms_error *err);
-void intake_release(struct intake *intake);
-
 /* Counted since the daemon started, over all inputs. */
 enum intake_counter {
     INTAKE_RECEIVED,  /* records that reached the journal */
@@ -28,6 +15,24 @@ enum intake_counter {
     INTAKE_DROPPED,  /* were lost: datagrams with the journal or the kernel's queue full */
     INTAKE_COUNTERS
 };
+
+/* Zeroed at first; one thread at a time. */
+struct intake {
+    struct journal_batch batch;
+    struct record_scratch scratch;   /* for the parser that fills in the next record, too */
+    uint32_t tally[INTAKE_COUNTERS]; /* of the batch; counted once that is in the journal */
+};
+
+/* Settles the record, whose received, origin and trusted are set, and adds it to the batch. */
+void intake_add(struct intake *intake, struct record *record);
+/* Before intake_add(), for a record made from only the start of what was sent. */
+void intake_flag_cut(struct intake *intake, struct record *record);
+/* journal_append() for the batch. */
+int intake_commit(struct intake *intake, struct journal *journal, const struct journal_mark *mark,
+                  uint64_t *end, struct cms_error *err);
+/* Forgets the batch, uncounted. */
+void intake_discard(struct intake *intake);
+void intake_release(struct intake *intake);
 
 void intake_count(enum intake_counter counter, uint64_t amount);
 /* For cms status: the counters by name, and the recent rate. */
