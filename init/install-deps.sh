@@ -1,0 +1,128 @@
+#!/bin/sh
+# Installs the Debian packages that are missing for the given groups.
+#
+#   init/install-deps.sh [--list] [--unpack-in DIR] build|run|test|lint|bench...
+#
+# No service is started or changed. MariaDB's core packages hold only its programs. rsyslog's packages would
+# start it as the system's syslog daemon, so unless it is there already they are unpacked under DIR/rsyslog
+# (DIR is build/ by default), and DIR/rsyslog/bin/rsyslogd runs that copy.
+set -eu
+
+packages_of() {
+    case $1 in
+    build)
+        echo gcc libc6-dev make pkgconf libconfig-dev libdeflate-dev libestr-dev libevent-dev libjansson-dev \
+            libmariadb-dev libpcre2-dev librelp-dev libssl-dev libxxhash-dev uthash-dev zlib1g-dev ;;
+    run)
+        echo mariadb-client-core mariadb-server-core tzdata ;;
+    test)
+        echo bsdutils clustershell curl iproute2 jq libcmocka-dev openssl perl procps python3 sharness \
+            util-linux "$rsyslog_libraries" ;;
+    lint)
+        echo clang-format clang-tidy flake8 groff-base libcmocka-dev mypy shellcheck ;;
+    bench)
+        echo curl python3 "$rsyslog_libraries" ;;
+    *)
+        fail "unknown group '$1': choose from build, run, test, lint and bench" ;;
+    esac
+}
+
+rsyslog_packages_of() {
+    case $1 in
+    test) echo rsyslog rsyslog-gnutls rsyslog-openssl rsyslog-relp ;;
+    bench) echo rsyslog rsyslog-mysql ;;
+    esac
+}
+rsyslog_libraries='libfastjson4 liblognorm5'
+
+fail() {
+    echo "install-deps: $*" >&2
+    exit 2
+}
+
+is_installed() {
+    dpkg-query -W -f '${db:Status-Status}\n' "$1" 2>/dev/null | grep -qx installed
+}
+
+is_unpacked() {
+    test -e "$unpack_dir/rsyslog/unpacked/$1"
+}
+
+# lacking CHECK PACKAGE...: those that fail the check, on one line.
+lacking() {
+    check=$1 && shift
+    for package; do
+        "$check" "$package" || echo "$package"
+    done | sort -u | xargs
+}
+
+as_root() {
+    if test "$(id -u)" = 0; then "$@"; else sudo "$@"; fi
+}
+
+apt_get() {
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 "$@"
+}
+
+install_packages() {
+    echo "Installing the missing packages$(test "$(id -u)" = 0 || echo ', through sudo'): $*"
+    test "$(id -u)" = 0 || command -v sudo >/dev/null ||
+        fail "there is no sudo here. Ask an administrator to run: apt-get install --no-install-recommends $*"
+    # One broken source fails the update, although the others may have all that we need.
+    apt_get update || true
+    apt_get install --yes --no-install-recommends --no-remove --no-upgrade "$@" >/dev/null ||
+        fail "could not install: $*"
+}
+
+unpack_rsyslog() {
+    echo "Unpacking a private copy of these packages in $unpack_dir/rsyslog: $(lacking false "$@")"
+    mkdir -p "$unpack_dir/rsyslog/unpacked" "$unpack_dir/rsyslog/bin"
+    cd "$unpack_dir/rsyslog"
+    download "$@" 2>/dev/null || { apt_get update && download "$@"; } || fail "could not download: $*"
+    for package; do
+        dpkg-deb --extract "$package"_*.deb root
+    done
+    cat >bin/rsyslogd <<'END'
+#!/bin/sh
+root=$(dirname "$0")/../root
+exec "$root/usr/sbin/rsyslogd" -M "$(echo "$root"/usr/lib/*/rsyslog)/" "$@"
+END
+    chmod +x bin/rsyslogd
+    rm -f ./*.deb
+    cd unpacked && touch "$@"
+}
+
+download() {
+    rm -f ./*.deb
+    apt-get -qq -o APT::Sandbox::User="$(id -un)" download "$@"
+}
+
+list_only=false
+unpack_dir=$(dirname "$0")/../build
+packages='' rsyslog_packages=''
+test $# -gt 0 || fail 'usage: install-deps.sh [--list] [--unpack-in DIR] build|run|test|lint|bench...'
+while test $# -gt 0; do
+    case $1 in
+    --list) list_only=true ;;
+    --unpack-in) unpack_dir=${2:?--unpack-in needs a folder} && shift ;;
+    *)
+        packages="$packages $(packages_of "$1")"
+        rsyslog_packages="$rsyslog_packages $(rsyslog_packages_of "$1")"
+        ;;
+    esac
+    shift
+done
+
+# shellcheck disable=SC2086 # the lists are split on purpose
+if $list_only; then
+    lacking false $packages $rsyslog_packages
+elif ! command -v dpkg-query >/dev/null; then
+    echo "This is not Debian. Make sure that you have its equivalents of: $(lacking false $packages)" >&2
+else
+    missing=$(lacking is_installed $packages)
+    test -z "$missing" || install_packages $missing
+    # A private copy needs every module beside it, also those that the system has.
+    if test -n "$(lacking is_installed $rsyslog_packages)" || is_unpacked rsyslog; then
+        test -z "$(lacking is_unpacked $rsyslog_packages)" || unpack_rsyslog $rsyslog_packages
+    fi
+fi
