@@ -2,7 +2,6 @@
 # lib.sh - what every end-to-end test sources: sharness, a private stack and ways to wait for it.
 #
 #   #!/bin/sh
-#   # shellcheck disable=SC2016
 #   test_description='a logged line can be found'
 #   . "$(dirname "$0")/lib.sh"
 #   test_expect_success 'log and search' 'start_stack && cms log hello && count_is 1 hello'
@@ -33,7 +32,6 @@ export SHARNESS_TEST_SRCDIR SHARNESS_TEST_DIRECTORY SHARNESS_BUILD_DIRECTORY
 . /usr/share/sharness/sharness.sh
 
 # Sharness deletes its folder as soon as the tests pass, but our daemons have to stop first.
-# shellcheck disable=SC2034
 remove_trash=
 mv "$SHARNESS_TRASH_DIRECTORY" "$scratch/home" && cd -P "$scratch/home" || exit 1
 SHARNESS_TRASH_DIRECTORY=$PWD HOME=$PWD

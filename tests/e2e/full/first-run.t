@@ -1,0 +1,49 @@
+#!/bin/sh
+test_description='make run and make install, as an ordinary user, from a fresh copy of the tree'
+. "$(dirname "$0")/../lib.sh"
+
+tree="$PWD/user/my cms"
+
+as_user() {
+    set -- env HOME="$PWD/user" PATH=/usr/bin:/bin "$@"
+    if test_have_prereq ROOT; then as_nobody "$@"; else "$@"; fi
+}
+
+sample_size() {
+    as_user "$tree/build/bin/cms" search --count --nodes 'sample[01-16]'
+}
+
+test_expect_success 'make run builds, starts a stack and loads the sample' '
+    mkdir -p "$tree" && tar -C "$SOURCE_DIR" --exclude=./build --exclude=./.git -c . | tar -C "$tree" -x &&
+    { ! test_have_prereq ROOT || chown -R nobody user; } &&
+    as_user make -C "$tree" run CFLAGS=-O0 >out && size=$(sample_size) && test "$size" -gt 50
+'
+
+test_expect_success 'the three commands work as printed' '
+    sed -n "/^Try:/,/^\$/s/^  //p" out >commands && output_is 3 grep -c . commands &&
+    as_user sh -e commands >answers &&
+    grep "fallen off the bus" answers && grep -Fx "sample[03-12]" answers && grep "^slurmd.16\$" answers
+'
+
+test_expect_success 'a second run loads nothing' '
+    as_user make -C "$tree" run && output_is "$size" sample_size
+'
+
+test_expect_success 'with another configuration in force, the sample stays in the private stack' '
+    echo "client = { managers = [ \"unix:absent\" ]; };" >other.conf &&
+    as_user env CMS_CONFIG="$PWD/other.conf" make -C "$tree" run >out &&
+    sed -n "s/^The stack runs until: //p" out >stop &&
+    as_user env CMS_CONFIG="$PWD/other.conf" sh stop | grep "is down"
+'
+
+test_expect_success 'the installed programs, library and pages work from PREFIX' '
+    as_user make -C "$tree" install DESTDIR="$PWD/user/stage dir" PREFIX="$PWD/user/opt" &&
+    mv "user/stage dir$PWD/user/opt" user/opt && rm -r "$tree" &&
+    as_user user/opt/bin/cms up && as_user user/opt/bin/cms search --raw "fallen off" &&
+    test -f user/opt/share/man/man1/cms.1 &&
+    printf "#include <cms/cms.h>\nint main(void) { struct cms *c = cms_open(0, 0); cms_close(c); return !c; }" >t.c &&
+    cc t.c $(PKG_CONFIG_PATH=user/opt/lib/pkgconfig pkg-config --cflags --libs cms) &&
+    as_user env LD_LIBRARY_PATH=user/opt/lib ./a.out
+'
+
+test_done

@@ -1,0 +1,84 @@
+#!/bin/sh
+test_description='cms sql reaches the configured database, local or remote'
+. "$(dirname "$0")/lib.sh"
+
+# remote_config HOST [SETTINGS]
+remote_config() {
+    cat >remote.conf <<END
+database = { host = "$1"; port = $port; name = "cms"; user = "far away"; password_file = "password"; $2 };
+END
+}
+
+certificate() {
+    openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 2 -subj "/CN=$1" \
+        -addext "subjectAltName=DNS:localhost" -keyout "$1.key" -out "$1.pem"
+}
+
+# The quotes, comment marks and spaces are all part of the password.
+printf '%s\n' ' a"b#c\n;d ' >password
+
+test_expect_success 'a query gives tab-separated rows and no header' '
+    start_stack && output_is "$(printf "1\té😀\n2\tb")" cms sql "SELECT 1, \"é😀\" UNION SELECT 2, \"b\"" &&
+    output_is cms cms sql "SELECT DATABASE()"
+'
+
+test_expect_success 'without a query it is the client itself' '
+    echo "SELECT 7 AS seven;" | cms sql >out && output_is "seven 7" xargs <out
+'
+
+test_expect_success 'an error exits with 2' '
+    test_expect_code 2 cms sql "SELEKT 1" 2>err && grep SELEKT err &&
+    test_expect_code 2 cms sql SELECT 1 2>err && grep quotes err &&
+    test_expect_code 2 cms sql "\\! touch ran" && ! test -e ran
+'
+
+test_expect_success 'option files and variables of the user do not interfere' '
+    printf "[client]\nuser=other\n" >.my.cnf &&
+    output_is 1 env MYSQL_PWD=wrong MYSQL_UNIX_PORT="$PWD/none" cms sql "SELECT 1"
+'
+
+test_expect_success 'escapes do not reach a terminal' '
+    script -qec "cms sql \"SELECT CONCAT(CHAR(27), 123)\"" /dev/null >out && grep -F "x1b123" out
+'
+
+test_expect_success 'a database that is away is an error' '
+    port=$(free_port) &&
+    cms sql "CREATE USER \`far away\` IDENTIFIED BY '\'' a\"b#c\\\\n;d '\''; GRANT SELECT ON cms.* TO \`far away\`" &&
+    kill_daemon mariadbd TERM && test_expect_code 2 cms sql "SELECT 1" 2>err && grep "cannot reach" err
+'
+
+test_expect_success 'host, port, user and password file are used; root is not open on TCP' '
+    printf "skip-networking=0\nbind-address=127.0.0.1\nport=$port\n" >>"$STACK/my.cnf" && resume_stack &&
+    remote_config 127.0.0.1 && output_is "far away@%" cms sql --config remote.conf "SELECT CURRENT_USER()" &&
+    test_must_fail mariadb --no-defaults -h 127.0.0.1 -P "$port" -u root -e "SELECT 1"
+'
+
+test_expect_success 'the password is on no command line' '
+    echo "system cat /proc/\$PPID/cmdline /proc/\$PPID/environ" | cms sql --config remote.conf >out &&
+    grep -a defaults-file out && ! grep -aF "b#c" out
+'
+
+test_expect_success 'with tls set, a server without it is refused' '
+    certificate server && certificate client &&
+    remote_config localhost "tls = { ca_file = \"server.pem\"; };" &&
+    test_expect_code 2 cms sql --config remote.conf "SELECT 1" 2>err && grep -i ssl err
+'
+
+test_expect_success 'TLS is used, with our certificate' '
+    cms sql "ALTER USER \`far away\` REQUIRE X509" &&
+    printf "ssl-cert=%s\nssl-key=%s\nssl-ca=%s\n" "$PWD/server.pem" "$PWD/server.key" "$PWD/client.pem" \
+        >>"$STACK/my.cnf" && kill_daemon mariadbd TERM && resume_stack &&
+    test_expect_code 2 cms sql --config remote.conf "SELECT 1" &&
+    ours="cert_file = \"client.pem\"; key_file = \"client.key\";" &&
+    remote_config localhost "tls = { ca_file = \"server.pem\"; $ours };" &&
+    cms sql --config remote.conf "SHOW STATUS LIKE \"Ssl_version\"" | grep TLS
+'
+
+test_expect_success 'a wrong authority or name is refused' '
+    remote_config localhost "tls = { ca_file = \"client.pem\"; $ours };" &&
+    test_expect_code 2 cms sql --config remote.conf "SELECT 1" 2>err && grep -i ssl err &&
+    remote_config 127.0.0.1 "tls = { ca_file = \"server.pem\"; $ours };" &&
+    test_expect_code 2 cms sql --config remote.conf "SELECT 1" 2>err && grep -i ssl err
+'
+
+test_done
