@@ -77,12 +77,17 @@ static void cut_fields(struct record *record, struct record_scratch *scratch)
     replace_part(record, scratch, PART_FIELDS, &kept);
 }
 
+bool record_believes_time(int64_t stamp, int64_t received)
+{
+    return stamp >= EARLIEST_STAMP && stamp <= received + USEC_PER_DAY;
+}
+
 static unsigned settle_time(struct record *record, struct record_scratch *scratch)
 {
     int64_t stamp = record->time;
     struct buffer text = { 0 };
 
-    if (stamp >= EARLIEST_STAMP && stamp <= record->received + USEC_PER_DAY)
+    if (record_believes_time(stamp, record->received))
         return 0;
     record->time = record->received;
     if (stamp == RECORD_NO_TIME)

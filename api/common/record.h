@@ -78,6 +78,9 @@ void record_scratch_release(struct record_scratch *scratch);
 void record_set_field(struct record *record, struct record_scratch *scratch, struct span key,
                       struct span value);
 
+/* Whether record_settle() would keep this stamp as the time. */
+bool record_believes_time(int64_t stamp, int64_t received);
+
 /* What record_settle() had to mend, as bits. */
 enum {
     RECORD_TRUNCATED = 1, /* a part was too long; fields.truncated says so */

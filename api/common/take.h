@@ -45,6 +45,12 @@ static inline struct span take_while(struct span *rest, bool (*accept)(char))
     return take_bytes(rest, len);
 }
 
+/* Whether text has bytes, and accept likes them all. */
+static inline bool span_consists_of(struct span text, bool (*accept)(char))
+{
+    return take_while(&text, accept).len && !text.len;
+}
+
 /* All before the first stop, which stays; everything if there is none. */
 static inline struct span take_until(struct span *rest, char stop)
 {

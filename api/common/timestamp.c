@@ -100,6 +100,16 @@ static inline void take_zone(struct span *at, struct timestamp_parts *parts)
     parts->has_offset = take_char(at, 'Z') || take_char(at, 'z') || zone_take_offset(at, &parts->offset);
 }
 
+bool timestamp_take_date(struct span *rest, struct calendar_date *date)
+{
+    struct span at = *rest;
+
+    if (!take_date(&at, date))
+        return false;
+    *rest = at;
+    return true;
+}
+
 bool timestamp_take_clock(struct span *rest, struct timestamp_parts *parts)
 {
     struct span at = *rest;
@@ -169,12 +179,8 @@ static bool take_word(struct span *rest, const char *word)
 /* Days are counted on the calendar: around a change of clocks, yesterday is not 24 hours before today. */
 static bool take_day(struct span *rest, int64_t today, struct calendar_date *date)
 {
-    struct span at = *rest;
-
-    if (take_date(&at, date)) {
-        *rest = at;
+    if (timestamp_take_date(rest, date))
         return true;
-    }
     bool yesterday = take_word(rest, "yesterday");
     *date = calendar_from_days(today - yesterday);
     return yesterday || take_word(rest, "today");

@@ -23,6 +23,8 @@ struct timestamp_parts {
 /* These take what they name off the front of *rest, or return false and leave it as it was. */
 /* 2026-12-24T07:26:24[.118220][Z|+01:00], also with a small t or z, a space for T, a comma, +0100 or +01. */
 bool timestamp_take_rfc3339(struct span *rest, struct timestamp_parts *parts);
+/* 2026-12-24 */
+bool timestamp_take_date(struct span *rest, struct calendar_date *date);
 /* 7:26:24[.118220]; digits past the microsecond are cut. */
 bool timestamp_take_clock(struct span *rest, struct timestamp_parts *parts);
 /* 1798070400[.118220], in microseconds. */

@@ -6,7 +6,8 @@
 #include <errno.h>
 
 enum {
-    CLIENT_ID_MAX = 64
+    CLIENT_ID_MAX = 64,
+    BATCH_BYTES_MAX = 60 << 20, /* millions of tiny lines are far larger as records than as a body */
 };
 
 static bool is_known(const char *key, const char *const *known)
@@ -62,17 +63,32 @@ int http_batch_begin(struct http_batch *batch, struct http_request *request, con
     return -1;
 }
 
+static bool is_too_large(const struct http_batch *batch)
+{
+    return buffer_len(&batch->intake.batch.bytes) > BATCH_BYTES_MAX;
+}
+
+void http_batch_add(struct http_batch *batch, struct record *record)
+{
+    if (!is_too_large(batch))
+        intake_add(&batch->intake, record);
+}
+
 int http_batch_commit(struct http_batch *batch, struct journal *journal)
 {
     struct journal_mark mark = { JOURNAL_MARK_COUNTER, buffer_span(&batch->key), batch->number, { 0 } };
     struct cms_error err;
     uint64_t end = 0;
 
+    if (is_too_large(batch)) {
+        http_fail(batch->request, 413, "too many records for one request: send fewer lines at a time");
+        return -1;
+    }
     int result = intake_commit(&batch->intake, journal, mark.key.len ? &mark : NULL, &end, &err);
     batch->repeat = result == 1;
     if (result >= 0 && journal_sync(journal, batch->repeat ? journal_end(journal) : end, &err) == 0)
         return 0;
-    http_fail(batch->request, errno == EMSGSIZE ? 413 : 503, "%s", err.text);
+    http_fail(batch->request, 503, "%s", err.text);
     return -1;
 }
 

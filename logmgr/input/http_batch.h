@@ -6,7 +6,7 @@
 #include "logmgr/input/intake.h"
 #include "server/http.h"
 
-/* The records of one request, which the route adds to intake. */
+/* The records of one request. */
 struct http_batch {
     struct http_request *request;
     struct intake intake;
@@ -18,6 +18,8 @@ struct http_batch {
 /* Reads client and batch, and refuses any other parameter that is not in known, a list that ends in NULL.
  * After a failure there is nothing to release. */
 int http_batch_begin(struct http_batch *batch, struct http_request *request, const char *const *known);
+/* intake_add(), within the size that the journal takes at once: past it, the commit fails. */
+void http_batch_add(struct http_batch *batch, struct record *record);
 /* Returns once the records are synced, whether now or, for a repeat, the first time. */
 int http_batch_commit(struct http_batch *batch, struct journal *journal);
 void http_batch_release(struct http_batch *batch);

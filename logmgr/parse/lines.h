@@ -9,6 +9,7 @@ struct line_settings {
     const char *format;      /* syslog, console, dmesg, journal or export; NULL to detect it */
     const struct zone *zone; /* borrowed; of stamps without an offset */
     int year;                /* of the first stamp without one; 0 for the nearest sensible one */
+    bool keep_origin;        /* an export's records keep their origin and trust; else no line can set those */
 };
 
 struct line_parser;
@@ -17,6 +18,18 @@ struct line_parser;
 struct line_parser *line_parser_create(const struct line_settings *settings, struct cms_error *err);
 void line_parser_destroy(struct line_parser *parser);
 
+/* Optional, before parsing these whole lines. With them in view the parser chooses the format that most of
+ * them fit, and a year that leaves none of them in the future. Otherwise the first line that fits decides
+ * both. */
+void line_parser_preview(struct line_parser *parser, struct span lines, int64_t now);
+/* The format in use: syslog until one is detected. */
+const char *line_parser_format(const struct line_parser *parser);
+
+/* What a parser has learnt of its file, as a short string, so that another with the same settings can go on.
+ */
+void line_parser_save(const struct line_parser *parser, struct buffer *state);
+int line_parser_restore(struct line_parser *parser, const char *state, struct cms_error *err);
+
 enum line_result {
     LINE_RECORD,
     LINE_UNPARSED, /* it did not fit the format, and is the record's message, whole */
@@ -24,7 +37,8 @@ enum line_result {
 };
 
 /* line has no line end. The record starts as RECORD_INIT with received and the default host set. It borrows
- * from the line, the parser and scratch until the next call, and is not settled. */
+ * from the line, the parser and scratch until the next call, and is not settled.
+ * A line without a stamp takes the time of the line before it, unless it was received long after that one. */
 enum line_result line_parser_parse(struct line_parser *parser, struct span line, struct record *record,
                                    struct record_scratch *scratch);
 

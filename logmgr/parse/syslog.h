@@ -5,10 +5,13 @@
 #include "common/record.h"
 #include "common/zone.h"
 
+struct year_tracker;
+
 struct syslog_context {
-    int64_t now;             /* a stamp without a year gets the sensible one nearest to this */
-    const struct zone *zone; /* of stamps without an offset */
-    bool local;              /* from syslog(3) on this machine, whose old-style header has no host */
+    int64_t now;                /* a stamp without a year gets the sensible one nearest to this */
+    const struct zone *zone;    /* of stamps without an offset */
+    bool local;                 /* from syslog(3) on this machine, whose old-style header has no host */
+    struct year_tracker *years; /* for the lines of a file; NULL for a message that was just sent */
 };
 
 /* What a line turned out to be. */

@@ -1,0 +1,270 @@
+#include "logmgr/parse/lines.h"
+
+#include "common/clock.h"
+#include "common/take.h"
+#include "common/units.h"
+#include "logmgr/parse/formats.h"
+#include "logmgr/parse/years.h"
+#include "server/memory.h"
+
+#include <errno.h>
+#include <inttypes.h>
+
+#define PAUSE (10 * USEC_PER_SEC) /* in a followed file, after which a line no longer continues the last */
+#define STATE_TIME_MAX (253402300800 * USEC_PER_SEC)
+
+enum {
+    DETECTION_LINES = 200,
+    YEARS_TRIED = 6,
+    STAMPS_PER_MISFIT = 200, /* rarer misfits are a few wrong clocks, and do not move the whole file */
+};
+
+struct format {
+    const char *name;
+    enum format_fit (*read)(struct format_line *line);
+};
+
+/* Of two that fit equally well, detection takes the earlier. */
+static const struct format formats[] = {
+    { "journal", format_journal }, { "export", format_export },   { "dmesg", format_dmesg },
+    { "syslog", format_syslog },   { "console", format_console },
+};
+static const struct format undetected = { "syslog", format_syslog };
+
+/* All that is carried from line to line. */
+struct line_state {
+    const struct format *format;
+    struct year_tracker years;
+};
+
+struct line_parser {
+    const struct zone *zone;
+    bool keep_origin;
+    struct line_state state;
+    int64_t last_received;
+    json_t *object; /* what the last record borrows from */
+};
+
+static const struct format *find_format(const char *name)
+{
+    for (size_t i = 0; i < ARRAY_SIZE(formats); i++)
+        if (strcmp(formats[i].name, name) == 0)
+            return &formats[i];
+    return NULL;
+}
+
+static void refuse_format(const char *name, struct cms_error *err)
+{
+    struct buffer known = { 0 };
+
+    for (size_t i = 0; i < ARRAY_SIZE(formats); i++)
+        buffer_printf(&known, "%s%s",
+                      i == 0                        ? ""
+                      : i + 1 < ARRAY_SIZE(formats) ? ", "
+                                                    : " or ",
+                      formats[i].name);
+    cms_error_set(err, EINVAL, "unknown format '%.60s' (use %s)", name, buffer_text(&known));
+    buffer_release(&known);
+}
+
+struct line_parser *line_parser_create(const struct line_settings *settings, struct cms_error *err)
+{
+    const struct format *format = settings->format ? find_format(settings->format) : &undetected;
+
+    if (!format) {
+        refuse_format(settings->format, err);
+        return NULL;
+    }
+    struct line_parser *parser = memory_alloc(1, sizeof(*parser));
+    parser->zone = settings->zone;
+    parser->keep_origin = settings->keep_origin;
+    parser->state =
+        (struct line_state){ format, { .first_year = settings->year, .given = settings->year != 0 } };
+    return parser;
+}
+
+void line_parser_destroy(struct line_parser *parser)
+{
+    if (parser)
+        json_decref(parser->object);
+    free(parser);
+}
+
+const char *line_parser_format(const struct line_parser *parser)
+{
+    return parser->state.format->name;
+}
+
+/* Any line may have a BOM: files get joined with cat. */
+static bool trim_to_content(struct span *line)
+{
+    take_bom(line);
+    for (size_t i = 0; i < line->len; i++)
+        if (line->data[i] != ' ' && line->data[i] != '\t' && line->data[i] != '\r')
+            return true;
+    return false;
+}
+
+static enum format_fit read_line(struct line_parser *parser, struct line_state *state, struct span text,
+                                 struct record *record, struct record_scratch *scratch)
+{
+    struct syslog_context context = { .now = record->received, .zone = parser->zone, .years = &state->years };
+    struct format_line line = { text, &context, parser->keep_origin, record, scratch, NULL };
+    struct record before = *record;
+
+    enum format_fit fit = state->format->read(&line);
+    json_decref(parser->object);
+    parser->object = line.object;
+    if (fit == FIT_NONE) {
+        *record = before;
+        record->message = text;
+    }
+    if (record_believes_time(record->time, record->received))
+        state->years.line_time = record->time;
+    else if (record->time == RECORD_NO_TIME && state->years.line_time)
+        record->time = state->years.line_time;
+    return fit;
+}
+
+/* What lines would come to, if they were read from a state. */
+struct trial {
+    struct line_state state;
+    size_t sure_lines;
+    int64_t first_time; /* 0 if no line had a stamp */
+};
+
+static void run_trial(struct line_parser *parser, struct trial *trial, struct span lines, size_t limit,
+                      int64_t now)
+{
+    struct record_scratch scratch = { 0 };
+    struct span line;
+
+    while (limit && take_line(&lines, &line)) {
+        if (!trim_to_content(&line))
+            continue;
+        struct record record = RECORD_INIT;
+        record.received = now;
+        trial->sure_lines += read_line(parser, &trial->state, line, &record, &scratch) >= FIT_SURE;
+        if (!trial->first_time)
+            trial->first_time = trial->state.years.line_time;
+        limit--;
+    }
+    record_scratch_release(&scratch);
+}
+
+static void detect_format(struct line_parser *parser, struct span lines, size_t limit, int64_t now)
+{
+    size_t most = 0;
+
+    for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
+        struct trial trial = { .state = { &formats[i], parser->state.years } };
+        run_trial(parser, &trial, lines, limit, now);
+        if (trial.sure_lines > most) {
+            most = trial.sure_lines;
+            parser->state.format = &formats[i];
+        }
+    }
+}
+
+/* The latest year from which the lines do not run into the future, or onto a February 29 that is not there.
+ */
+static void choose_first_year(struct line_parser *parser, struct span lines, int64_t now)
+{
+    int latest = year_of(now + USEC_PER_DAY);
+
+    for (int year = latest; year > latest - YEARS_TRIED; year--) {
+        struct trial trial = { .state = { parser->state.format, { .first_year = year } } };
+        run_trial(parser, &trial, lines, SIZE_MAX, now);
+        if (trial.state.years.misfits * STAMPS_PER_MISFIT <= trial.state.years.stamps) {
+            parser->state.years.first_year = trial.state.years.stamps ? year : 0;
+            return;
+        }
+    }
+}
+
+void line_parser_preview(struct line_parser *parser, struct span lines, int64_t now)
+{
+    struct line_state *state = &parser->state;
+
+    if (state->format == &undetected)
+        detect_format(parser, lines, DETECTION_LINES, now);
+    if (state->format == &undetected)
+        detect_format(parser, lines, SIZE_MAX, now);
+    if (state->years.line_time)
+        return;
+    if (!state->years.first_year && state->format->read == format_syslog)
+        choose_first_year(parser, lines, now);
+
+    /* Lines before the first stamp stay before it. */
+    struct trial trial = { .state = *state };
+    run_trial(parser, &trial, lines, DETECTION_LINES, now);
+    state->years.line_time = trial.first_time;
+}
+
+static void notice_pause(struct line_parser *parser, int64_t received)
+{
+    struct year_tracker *years = &parser->state.years;
+
+    if (parser->last_received && received - parser->last_received > PAUSE && !years->given)
+        *years = (struct year_tracker){ 0 };
+    parser->last_received = received;
+}
+
+enum line_result line_parser_parse(struct line_parser *parser, struct span line, struct record *record,
+                                   struct record_scratch *scratch)
+{
+    if (!trim_to_content(&line))
+        return LINE_SKIPPED;
+    notice_pause(parser, record->received);
+    if (parser->state.format == &undetected)
+        detect_format(parser, line, 1, record->received);
+
+    enum format_fit fit = read_line(parser, &parser->state, line, record, scratch);
+    return fit == FIT_NONE ? LINE_UNPARSED : fit == FIT_HEADER ? LINE_SKIPPED : LINE_RECORD;
+}
+
+void line_parser_save(const struct line_parser *parser, struct buffer *state)
+{
+    const struct year_tracker *years = &parser->state.years;
+
+    buffer_printf(state, "%s_%d_%" PRId64 "_%" PRId64 "_%" PRId64,
+                  parser->state.format == &undetected ? "none" : parser->state.format->name,
+                  years->first_year, years->previous, years->before_new_year, years->line_time);
+}
+
+static bool next_number(char **rest, int64_t max, int64_t *number)
+{
+    const char *word = strsep(rest, "_");
+
+    return word && units_parse_number(word, -max, max, number, NULL) == 0;
+}
+
+static bool read_state(char *rest, struct line_state *state)
+{
+    const char *name = strsep(&rest, "_");
+    struct year_tracker *years = &state->years;
+    int64_t first_year;
+
+    if (state->format == &undetected && strcmp(name, "none") != 0)
+        state->format = find_format(name);
+    if (!state->format || !next_number(&rest, 9999, &first_year))
+        return false;
+    years->first_year = years->given ? years->first_year : (int)first_year;
+    return next_number(&rest, STATE_TIME_MAX, &years->previous) &&
+           next_number(&rest, STATE_TIME_MAX, &years->before_new_year) &&
+           next_number(&rest, STATE_TIME_MAX, &years->line_time) && !rest;
+}
+
+int line_parser_restore(struct line_parser *parser, const char *state, struct cms_error *err)
+{
+    struct line_state restored = parser->state;
+    char *copy = memory_copy_text(state);
+    bool valid = read_state(copy, &restored);
+
+    free(copy);
+    if (!valid)
+        return cms_error_set(err, EINVAL,
+                             "bad state '%.60s': pass on the one that came with the previous part", state);
+    parser->state = restored;
+    return 0;
+}
