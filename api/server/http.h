@@ -28,6 +28,16 @@ struct caller {
     const char *host;   /* this machine's name on a Unix socket, else the peer's address */
 };
 
+enum http_status {
+    HTTP_STATUS_OK = 200,
+    HTTP_STATUS_BAD_REQUEST = 400,
+    HTTP_STATUS_UNAUTHORIZED = 401,
+    HTTP_STATUS_FORBIDDEN = 403,
+    HTTP_STATUS_NOT_FOUND = 404,
+    HTTP_STATUS_BAD_METHOD = 405,
+    HTTP_STATUS_UNAVAILABLE = 503
+};
+
 struct http_request;
 
 struct http_route {
@@ -46,6 +56,8 @@ const struct caller *http_caller(const struct http_request *request);
 size_t http_params(const struct http_request *request, const struct http_param **params);
 /* The last value of a parameter, or NULL. */
 const char *http_param(const struct http_request *request, const char *key);
+/* For a route that takes no parameters: if there is one, answers 400 and returns true. */
+bool http_refuse_params(struct http_request *request);
 struct span http_body(const struct http_request *request);
 
 /* Answers with one JSON line, and takes over the reference to body. */
@@ -56,7 +68,8 @@ void http_fail(struct http_request *request, int status, const char *format, ...
 
 /* Sends whole JSON lines at once, as part of a 200 answer that ends when the handler returns. Blocks while
  * the client is far behind, for at most timeout (microseconds; 0 is no limit).
- * Returns -1 if the client is gone, the time ran out or the daemon is stopping. */
+ * Returns -1 if the client is gone, the time ran out or the daemon is stopping. Unless the handler then calls
+ * http_fail(), the connection is cut, so that the client cannot take the answer for a whole one. */
 int http_write(struct http_request *request, struct span lines, int64_t timeout);
 /* Whether the client hung up or the daemon is stopping: the handler should then return soon. Cheap. */
 bool http_is_gone(const struct http_request *request);

@@ -1,0 +1,194 @@
+#include "server/daemon.h"
+
+#include "common/clock.h"
+#include "common/text.h"
+#include "common/timestamp.h"
+#include "server/daemon_config.h"
+#include "server/daemon_options.h"
+#include "server/daemon_process.h"
+#include "server/http_server.h"
+#include "server/memory.h"
+#include "server/report.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#define HANDLER_PATIENCE (2 * USEC_PER_SEC)
+enum {
+    EXIT_TROUBLE = 2,
+    MAX_RUNNING_PER_ROUTE = 1000
+};
+
+static const struct http_limits limits = { .max_threads = 4000, .idle_timeout = 120 * USEC_PER_SEC };
+
+struct daemon {
+    const struct daemon_type *type;
+    char *config_path;
+    struct daemon_config *first_config, *reloaded_config;
+    struct http_router *router;
+    struct http_server *server;
+    void *state;
+    int64_t started;
+
+    pthread_mutex_t lock;         /* for the next */
+    struct buffer reload_problem; /* clean text; empty while the file is in force */
+};
+
+static void handle_status(struct http_request *request, void *context)
+{
+    struct daemon *daemon = context;
+    struct buffer started = { 0 };
+
+    if (http_refuse_params(request))
+        return;
+    json_t *problems = memory_require(json_array());
+    timestamp_add(&started, daemon->started);
+    json_t *status = memory_require(json_pack("{ss ss si ss sb so}", "daemon", daemon->type->name, "version",
+                                              CMS_VERSION, "pid", (int)getpid(), "started",
+                                              buffer_text(&started), "ok", true, "problems", problems));
+    buffer_release(&started);
+    pthread_mutex_lock(&daemon->lock);
+    if (buffer_len(&daemon->reload_problem))
+        json_array_append_new(problems, json_string(buffer_text(&daemon->reload_problem)));
+    pthread_mutex_unlock(&daemon->lock);
+    daemon->type->add_status(daemon->state, status, problems);
+    json_object_set_new(status, "ok", json_boolean(json_array_size(problems) == 0));
+    http_reply(request, HTTP_STATUS_OK, status);
+}
+
+static const struct http_route status_route = { "GET", "/v1/status", ROLE_READER, handle_status };
+
+static void apply_access(struct daemon *daemon, struct daemon_config *config)
+{
+    http_router_set_access(daemon->router, config->access);
+    config->access = NULL;
+}
+
+static int apply_new_config(struct daemon *daemon, json_t *fixed, struct cms_error *err)
+{
+    struct daemon_config *config = daemon_config_load(daemon->type, daemon->config_path, err);
+
+    if (!config || daemon->type->reload(daemon->state, config->settings, fixed, err) < 0) {
+        daemon_config_destroy(config);
+        return -1;
+    }
+    apply_access(daemon, config);
+    if (!daemon_config_listens_alike(config, daemon->first_config))
+        json_array_append_new(fixed, json_string("listen"));
+    daemon_config_destroy(daemon->reloaded_config);
+    daemon->reloaded_config = config;
+    return 0;
+}
+
+static void reload(struct daemon *daemon)
+{
+    json_t *fixed = memory_require(json_array());
+    struct buffer problem = { 0 };
+    struct cms_error err;
+
+    if (apply_new_config(daemon, fixed, &err) < 0) {
+        buffer_add_text(&problem, "the reload failed, so the old settings stay: ");
+        text_add_clean(&problem, span_of(err.text));
+    } else {
+        for (size_t i = 0; i < json_array_size(fixed); i++)
+            buffer_printf(&problem, "%s%s", i ? ", " : "reloaded, but a restart is needed to change: ",
+                          json_string_value(json_array_get(fixed, i)));
+    }
+    pthread_mutex_lock(&daemon->lock);
+    buffer_clear(&daemon->reload_problem);
+    buffer_add_span(&daemon->reload_problem, buffer_span(&problem));
+    pthread_mutex_unlock(&daemon->lock);
+    report("%s", buffer_len(&problem) ? buffer_text(&problem) : "reloaded the configuration");
+    buffer_release(&problem);
+    json_decref(fixed);
+}
+
+/* The sockets come first: a second copy of a running daemon fails before it has touched anything. */
+static int start(struct daemon *daemon, const char *pid_file, struct cms_error *err)
+{
+    const struct daemon_type *type = daemon->type;
+
+    daemon->started = clock_now();
+    daemon->router = http_router_create(MAX_RUNNING_PER_ROUTE);
+    apply_access(daemon, daemon->first_config);
+    if (!(daemon->server = http_server_create(daemon->first_config->listen, limits, err)) ||
+        !(daemon->state = type->start(daemon->first_config->settings, err)) ||
+        (pid_file && process_write_pid_file(pid_file, err) < 0))
+        return -1;
+    http_router_add(daemon->router, &status_route, 1, daemon);
+    http_router_add(daemon->router, type->routes, type->route_count, daemon->state);
+    return http_server_start(daemon->server, daemon->router, err);
+}
+
+static void serve(struct daemon *daemon)
+{
+    int number;
+
+    report("version " CMS_VERSION " is ready on %s", daemon->first_config->listen.items[0].text);
+    process_notify("READY=1");
+    while ((number = process_await_signal()) == SIGHUP)
+        reload(daemon);
+    process_notify("STOPPING=1");
+    report("stopping on %s", number == SIGINT ? "SIGINT" : "SIGTERM");
+}
+
+/* Copes with a start that failed at any step. */
+static void stop(struct daemon *daemon)
+{
+    const struct daemon_type *type = daemon->type;
+
+    if (daemon->state && type->stop_intake)
+        type->stop_intake(daemon->state);
+    if (daemon->state && !http_server_halt(daemon->server, HANDLER_PATIENCE) && type->unblock)
+        type->unblock(daemon->state);
+    http_server_destroy(daemon->server);
+    if (daemon->state)
+        type->stop(daemon->state);
+    http_router_destroy(daemon->router);
+}
+
+static int run(struct daemon *daemon, const char *pid_file, struct cms_error *err)
+{
+    int result = start(daemon, pid_file, err);
+
+    if (result == 0)
+        serve(daemon);
+    stop(daemon);
+    if (pid_file)
+        process_remove_pid_file(pid_file);
+    if (result == 0)
+        report("stopped");
+    return result;
+}
+
+static int check(const struct daemon *daemon, struct cms_error *err)
+{
+    if (daemon_config_check_client(daemon->first_config, err) < 0)
+        return -1;
+    printf("%s: ok\n", daemon->config_path);
+    return 0;
+}
+
+int daemon_main(const struct daemon_type *type, int argc, char **argv)
+{
+    struct daemon_options options = daemon_options_parse(type, argc, argv);
+    struct daemon daemon = { .type = type, .lock = PTHREAD_MUTEX_INITIALIZER };
+    struct cms_error err = { "" };
+    int result = -1;
+
+    if (options.action == DAEMON_DONE || options.action == DAEMON_MISUSED)
+        return options.action == DAEMON_DONE ? EXIT_SUCCESS : EXIT_TROUBLE;
+    if (options.action == DAEMON_RUN)
+        process_prepare();
+    if ((daemon.config_path = config_find(options.config, &err)) &&
+        (daemon.first_config = daemon_config_load(type, daemon.config_path, &err)))
+        result = options.action == DAEMON_CHECK ? check(&daemon, &err) : run(&daemon, options.pid_file, &err);
+    if (result < 0)
+        report("%s", err.text);
+    daemon_config_destroy(daemon.first_config);
+    daemon_config_destroy(daemon.reloaded_config);
+    buffer_release(&daemon.reload_problem);
+    free(daemon.config_path);
+    return result < 0 ? EXIT_TROUBLE : EXIT_SUCCESS;
+}

@@ -1,0 +1,41 @@
+/* daemon.h - what every daemon does alike: options, configuration, signals, the HTTP API and /v1/status.
+ * Threads: add_status runs on HTTP workers, at any time from start until stop; the other callbacks run on
+ * the main thread. */
+#ifndef SERVER_DAEMON_H
+#define SERVER_DAEMON_H
+
+#include "common/config_sections.h"
+#include "common/endpoint.h"
+#include "server/http.h"
+
+struct daemon_type {
+    const char *name;    /* such as "logmgrd" */
+    const char *summary; /* a sentence for --help */
+
+    /* Their context is what start returned. */
+    const struct http_route *routes;
+    size_t route_count;
+
+    /* Checks the daemon's sections and fills in a zeroed struct of settings_size, opening nothing.
+     * Settings may point into the file. Those that start got stay valid until stop has returned, and those
+     * of a reload until the next one has. */
+    size_t settings_size;
+    int (*read_settings)(const struct config_sections *sections, void *settings, struct endpoints *listen,
+                         struct cms_error *err);
+
+    void *(*start)(const void *settings, struct cms_error *err);
+    /* Applies all that can change while running, or nothing. Adds to the array fixed the name of each
+     * setting that differs from the one in use and needs a restart. */
+    int (*reload)(void *state, const void *settings, json_t *fixed, struct cms_error *err);
+    void (*add_status)(void *state, json_t *status, json_t *problems);
+
+    /* The steps of stopping. Between the first and the last, the HTTP server ends. */
+    void (*stop_intake)(void *state); /* may be NULL */
+    void (*unblock)(void *state);     /* only if a handler does not return by itself; may be NULL */
+    void (*stop)(void *state);
+};
+
+/* Runs in the foreground until SIGTERM or SIGINT. Returns the exit status: 0, or 2 after an error. */
+int daemon_main(const struct daemon_type *type, int argc, char **argv);
+
+#endif

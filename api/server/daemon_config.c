@@ -1,0 +1,66 @@
+#include "server/daemon_config.h"
+
+#include "common/client_settings.h"
+#include "server/memory.h"
+
+#include <errno.h>
+
+struct daemon_config *daemon_config_load(const struct daemon_type *type, const char *path,
+                                         struct cms_error *err)
+{
+    struct daemon_config *config = memory_alloc(1, sizeof(*config));
+    struct config_sections sections;
+
+    config->settings = memory_alloc(1, type->settings_size);
+    if ((config->file = config_file_load(path, err)) &&
+        config_sections_read(config->file, &sections, err) == 0 &&
+        type->read_settings(&sections, config->settings, &config->listen, err) == 0 &&
+        (config->access = access_create(sections.access, err)))
+        return config;
+    daemon_config_destroy(config);
+    return NULL;
+}
+
+void daemon_config_destroy(struct daemon_config *config)
+{
+    if (!config)
+        return;
+    access_destroy(config->access);
+    free(config->settings);
+    config_file_destroy(config->file);
+    free(config);
+}
+
+int daemon_config_check_client(const struct daemon_config *config, struct cms_error *err)
+{
+    struct client_settings client;
+    struct cms_error cause;
+
+    if (client_settings_read(config->file, &client, err) < 0)
+        return -1;
+    if (!client.token_file)
+        return 0;
+    char *token = config_read_token(client.token_file, &cause);
+    if (!token && errno != EACCES) { /* it may be meant for other users */
+        const config_setting_t *group = config_locate(config_file_root(config->file), "client");
+        return config_fail(config_locate(group, "token_file"), err, "%s", cause.text);
+    }
+    free(token);
+    return 0;
+}
+
+static bool is_listed(const struct endpoint *endpoint, struct endpoints list)
+{
+    for (size_t i = 0; i < list.count; i++)
+        if (strcmp(endpoint->text, list.items[i].text) == 0)
+            return true;
+    return false;
+}
+
+bool daemon_config_listens_alike(const struct daemon_config *a, const struct daemon_config *b)
+{
+    for (size_t i = 0; i < a->listen.count; i++)
+        if (!is_listed(&a->listen.items[i], b->listen))
+            return false;
+    return a->listen.count == b->listen.count;
+}

@@ -1,0 +1,110 @@
+#include "server/daemon_process.h"
+
+#include "common/endpoint.h"
+#include "server/report.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+static sigset_t awaited_signals(void)
+{
+    sigset_t signals;
+
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGHUP);
+    sigaddset(&signals, SIGINT);
+    sigaddset(&signals, SIGTERM);
+    return signals;
+}
+
+/* If standard error were closed, our messages would go into the first file that we open. */
+static void fill_standard_descriptors(void)
+{
+    int fd;
+
+    do
+        fd = open("/dev/null", O_RDWR);
+    while (fd >= 0 && fd <= STDERR_FILENO);
+    if (fd >= 0)
+        close(fd);
+}
+
+void process_prepare(void)
+{
+    sigset_t signals = awaited_signals();
+    struct rlimit files;
+
+    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    fill_standard_descriptors();
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
+        files.rlim_cur = files.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &files);
+    }
+}
+
+int process_await_signal(void)
+{
+    sigset_t signals = awaited_signals();
+    int number;
+
+    while ((number = sigwaitinfo(&signals, NULL)) < 0)
+        continue;
+    return number;
+}
+
+/* A name that starts with @ is in the abstract namespace. */
+static int connect_to_supervisor(int fd, const char *name)
+{
+    struct sockaddr_un address = { .sun_family = AF_UNIX };
+    size_t len = strnlen(name, sizeof(address.sun_path));
+
+    if (*name != '@')
+        return endpoint_connect_unix(fd, name);
+    memcpy(address.sun_path + 1, name + 1, len - 1);
+    return connect(fd, (const struct sockaddr *)&address, offsetof(struct sockaddr_un, sun_path) + len);
+}
+
+void process_notify(const char *state)
+{
+    const char *name = getenv("NOTIFY_SOCKET");
+
+    if (!name || !*name)
+        return;
+    int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (fd < 0 || connect_to_supervisor(fd, name) < 0 || send(fd, state, strlen(state), 0) < 0)
+        report("cannot notify the service manager at %s: %s", name, strerror(errno));
+    if (fd >= 0)
+        close(fd);
+}
+
+int process_write_pid_file(const char *path, struct cms_error *err)
+{
+    int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0644);
+    int failure = fd < 0 || dprintf(fd, "%d\n", getpid()) < 0 ? errno : 0;
+
+    if (fd >= 0)
+        close(fd);
+    return failure ? cms_error_set(err, failure, "cannot write %.180s: %s", path, strerror(failure)) : 0;
+}
+
+void process_remove_pid_file(const char *path)
+{
+    char line[32];
+    FILE *file = fopen(path, "re");
+
+    if (!file)
+        return;
+    if (fgets(line, sizeof(line), file) && strtol(line, NULL, 10) == getpid())
+        unlink(path);
+    fclose(file);
+}

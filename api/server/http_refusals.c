@@ -1,0 +1,64 @@
+/* libevent 2.1 has no hook for its own error pages, so we replace them in the output buffer, before the loop
+ * sends any of it. */
+#include "server/http_refusals.h"
+
+#include "common/span.h"
+
+#include <stdlib.h>
+
+#define PAGE_END "</BODY></HTML>\n"
+#define STATUS_START "<TITLE>"
+enum {
+    MAX_PAGE_SIZE = 512
+};
+
+static const struct refusal {
+    long status;
+    const char *phrase, *body;
+} refusals[] = {
+    { 400, "Bad Request", "{\"error\":\"the request is not valid HTTP, or its headers are over 1 MiB\"}\n" },
+    { 413, "Content Too Large", "{\"error\":\"the body is over 8 MiB, or its chunks are malformed\"}\n" },
+    { 417, "Expectation Failed", "{\"error\":\"only 100-continue may be expected\"}\n" },
+    { 501, "Not Implemented", "{\"error\":\"unknown method\"}\n" },
+};
+
+/* No answer of ours ends as such a page does. */
+static const struct refusal *find_refusal(struct evbuffer *output)
+{
+    char page[MAX_PAGE_SIZE + 1];
+    size_t len = evbuffer_get_length(output);
+
+    if (len > MAX_PAGE_SIZE || len < strlen(PAGE_END))
+        return NULL;
+    memcpy(page, evbuffer_pullup(output, -1), len);
+    page[len] = '\0';
+    const char *title = strstr(page, STATUS_START);
+    if (!title || strcmp(page + len - strlen(PAGE_END), PAGE_END) != 0)
+        return NULL;
+    long status = strtol(title + strlen(STATUS_START), NULL, 10);
+    for (size_t i = 0; i < ARRAY_SIZE(refusals); i++)
+        if (refusals[i].status == status)
+            return &refusals[i];
+    return &refusals[0];
+}
+
+static void on_output(struct evbuffer *output, const struct evbuffer_cb_info *change, void *unused)
+{
+    const struct refusal *refusal = change->n_added ? find_refusal(output) : NULL;
+
+    (void)unused;
+    if (!refusal)
+        return;
+    evbuffer_unfreeze(output, 1);
+    evbuffer_drain(output, evbuffer_get_length(output));
+    evbuffer_freeze(output, 1);
+    evbuffer_add_printf(output,
+                        "HTTP/1.1 %ld %s\r\nContent-Type: application/json\r\nConnection: close\r\n"
+                        "Content-Length: %zu\r\n\r\n%s",
+                        refusal->status, refusal->phrase, strlen(refusal->body), refusal->body);
+}
+
+void http_refusals_rewrite(struct evbuffer *output)
+{
+    evbuffer_add_cb(output, on_output, NULL);
+}

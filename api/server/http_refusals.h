@@ -1,0 +1,15 @@
+/* http_refusals.h - turns the HTML pages with which evhttp refuses a malformed request into JSON errors. */
+#ifndef SERVER_HTTP_REFUSALS_H
+#define SERVER_HTTP_REFUSALS_H
+
+#include <event2/buffer.h>
+
+enum {
+    HTTP_MAX_BODY_SIZE = 8 << 20,
+    HTTP_MAX_HEADERS_SIZE = 1 << 20 /* the request line too, which may hold a long node list */
+};
+
+/* Takes the output of a new connection's socket bufferevent. */
+void http_refusals_rewrite(struct evbuffer *output);
+
+#endif

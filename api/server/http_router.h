@@ -1,0 +1,23 @@
+/* http_router.h - takes a request to its handler, if the caller is known and may use the route.
+ * Threads: routes are added before the first request; the rest is thread-safe. */
+#ifndef SERVER_HTTP_ROUTER_H
+#define SERVER_HTTP_ROUTER_H
+
+#include "server/access.h"
+
+struct http_router;
+
+/* Each route runs at most max_running requests at once, so tails cannot crowd out logging or status. */
+struct http_router *http_router_create(size_t max_running);
+void http_router_destroy(struct http_router *router);
+
+/* Keeps a pointer to the routes. */
+void http_router_add(struct http_router *router, const struct http_route *routes, size_t count,
+                     void *context);
+/* Takes over access, and frees the former one. Needed before the first request. */
+void http_router_set_access(struct http_router *router, struct access *access);
+
+/* Answers the request, on the calling thread. */
+void http_router_handle(struct http_router *router, struct http_request *request);
+
+#endif

@@ -1,0 +1,195 @@
+#include "server/http_server.h"
+
+#include "common/clock.h"
+#include "server/http_exchange.h"
+#include "server/http_refusals.h"
+#include "server/http_sockets.h"
+#include "server/memory.h"
+#include "server/report.h"
+
+#include <errno.h>
+#include <semaphore.h>
+
+#include <event2/bufferevent.h>
+#include <event2/event.h>
+#include <event2/listener.h>
+#include <event2/thread.h>
+
+#define FAREWELL_LIMIT (500 * USEC_PER_MSEC)
+enum {
+    MAX_SINGLE_WRITE = 1 << 20
+}; /* libevent's own 16 KiB would cost a turn of the loop each */
+
+struct http_server {
+    struct event_base *base;
+    struct evhttp *http;
+    struct http_sockets sockets;
+    struct evhttp_bound_socket **bound; /* one for each socket */
+    struct http_exchanges exchanges;
+    struct event *resume, *halt, *farewell;
+    sem_t has_halted;
+    int64_t farewell_deadline;
+    pthread_t thread;
+    bool running, halted;
+};
+
+static const struct timeval accept_pause = { .tv_usec = 100000 }, farewell_interval = { .tv_usec = 5000 };
+
+/* evhttp takes the one context that a listener's callbacks have. */
+static _Thread_local struct http_server *server_of_loop;
+
+/* Out of descriptors, the listener stays readable: without a pause the loop would spin. */
+static void on_accept_error(struct evconnlistener *listener, void *unused)
+{
+    (void)unused;
+    report_limited("cannot accept an HTTP connection: %s", strerror(errno));
+    evconnlistener_disable(listener);
+    event_add(server_of_loop->resume, &accept_pause);
+}
+
+static void on_resume(evutil_socket_t fd, short what, void *context)
+{
+    struct http_server *server = context;
+
+    (void)fd, (void)what;
+    for (size_t i = 0; i < server->sockets.count; i++)
+        evconnlistener_enable(evhttp_bound_socket_get_listener(server->bound[i]));
+}
+
+static void on_halt(evutil_socket_t fd, short what, void *context)
+{
+    struct http_server *server = context;
+
+    (void)fd, (void)what;
+    for (size_t i = 0; i < server->sockets.count; i++)
+        evhttp_del_accept_socket(server->http, server->bound[i]);
+    http_sockets_close(&server->sockets);
+    http_exchanges_halt(&server->exchanges);
+    sem_post(&server->has_halted);
+}
+
+/* Every handler has returned by now, so what is still open only waits for its reader. */
+static void on_farewell(evutil_socket_t fd, short what, void *context)
+{
+    struct http_server *server = context;
+
+    (void)fd, (void)what;
+    if (server->exchanges.open && clock_steady() < server->farewell_deadline)
+        event_add(server->farewell, &farewell_interval);
+    else
+        event_base_loopexit(server->base, NULL); /* after the callbacks that are due */
+}
+
+static struct bufferevent *create_stream(struct event_base *base, void *unused)
+{
+    struct bufferevent *stream = memory_require(bufferevent_socket_new(base, -1, 0));
+
+    (void)unused;
+    bufferevent_set_max_single_write(stream, MAX_SINGLE_WRITE);
+    http_refusals_rewrite(bufferevent_get_output(stream));
+    return stream;
+}
+
+static void set_up_http(struct http_server *server)
+{
+    struct evhttp *http = server->http = memory_require(evhttp_new(server->base));
+
+    evhttp_set_allowed_methods(http, UINT16_MAX & ~EVHTTP_REQ_CONNECT); /* the router refuses better */
+    evhttp_set_max_body_size(http, HTTP_MAX_BODY_SIZE);
+    evhttp_set_max_headers_size(http, HTTP_MAX_HEADERS_SIZE);
+    /* Reads a body that is too large to its end, or its sender would see a reset and not the 413. */
+    evhttp_set_flags(http, EVHTTP_SERVER_LINGERING_CLOSE);
+    evhttp_set_timeout_tv(http, &server->exchanges.idle_timeout);
+    evhttp_set_bevcb(http, create_stream, NULL);
+    evhttp_set_gencb(http, http_exchanges_begin, &server->exchanges);
+    server->bound = memory_alloc(server->sockets.count, sizeof(*server->bound));
+    for (size_t i = 0; i < server->sockets.count; i++) {
+        struct evconnlistener *listener = memory_require(evconnlistener_new(
+            server->base, NULL, NULL, LEV_OPT_CLOSE_ON_EXEC, 0, server->sockets.items[i].fd));
+        evconnlistener_set_error_cb(listener, on_accept_error);
+        server->bound[i] = memory_require(evhttp_bind_listener(http, listener));
+    }
+}
+
+static int set_up_loop(struct http_server *server, struct cms_error *err)
+{
+    if (evthread_use_pthreads() < 0 || !(server->base = event_base_new()))
+        return cms_error_set(err, errno, "cannot make an event loop: %s", strerror(errno));
+    server->resume = memory_require(evtimer_new(server->base, on_resume, server));
+    server->halt = memory_require(evtimer_new(server->base, on_halt, server));
+    server->farewell = memory_require(evtimer_new(server->base, on_farewell, server));
+    set_up_http(server);
+    return 0;
+}
+
+struct http_server *http_server_create(struct endpoints endpoints, struct http_limits limits,
+                                       struct cms_error *err)
+{
+    struct http_server *server = memory_alloc(1, sizeof(*server));
+    int result = 0;
+
+    sem_init(&server->has_halted, 0, 0);
+    server->exchanges.workers = workers_create(limits.max_threads);
+    server->exchanges.idle_timeout =
+        (struct timeval){ limits.idle_timeout / USEC_PER_SEC, limits.idle_timeout % USEC_PER_SEC };
+    for (size_t i = 0; i < endpoints.count && result == 0; i++)
+        result = http_sockets_open(&server->sockets, &endpoints.items[i], err);
+    if (result == 0 && set_up_loop(server, err) == 0)
+        return server;
+    http_server_destroy(server);
+    return NULL;
+}
+
+static void *run_loop(void *context)
+{
+    server_of_loop = context;
+    pthread_setname_np(pthread_self(), "http");
+    event_base_loop(server_of_loop->base, EVLOOP_NO_EXIT_ON_EMPTY);
+    return NULL;
+}
+
+int http_server_start(struct http_server *server, struct http_router *router, struct cms_error *err)
+{
+    server->exchanges.router = router;
+    int failure = pthread_create(&server->thread, NULL, run_loop, server);
+    if (failure)
+        return cms_error_set(err, failure, "cannot start a thread: %s", strerror(failure));
+    server->running = true;
+    return 0;
+}
+
+bool http_server_halt(struct http_server *server, int64_t timeout)
+{
+    if (server->running && !server->halted) {
+        server->halted = true;
+        event_active(server->halt, 0, 0);
+        while (sem_wait(&server->has_halted) < 0)
+            continue;
+    }
+    return workers_wait(server->exchanges.workers, clock_steady() + timeout);
+}
+
+void http_server_destroy(struct http_server *server)
+{
+    if (!server)
+        return;
+    http_server_halt(server, 0);
+    workers_destroy(server->exchanges.workers);
+    if (server->running) {
+        server->farewell_deadline = clock_steady() + FAREWELL_LIMIT;
+        event_active(server->farewell, 0, 0);
+        pthread_join(server->thread, NULL);
+    }
+    if (server->base) {
+        http_exchanges_drop(&server->exchanges);
+        evhttp_free(server->http);
+        event_free(server->resume);
+        event_free(server->halt);
+        event_free(server->farewell);
+        event_base_free(server->base);
+    }
+    http_sockets_close(&server->sockets);
+    sem_destroy(&server->has_halted);
+    free(server->bound);
+    free(server);
+}

@@ -1,0 +1,71 @@
+/* main.c - cms-logmgrd: the manager's routes, on the common daemon skeleton. */
+#include "logmgr/input/routes.h"
+#include "logmgr/manager.h"
+#include "server/daemon.h"
+
+static void handle_log(struct http_request *request, void *context)
+{
+    route_log(((struct manager *)context)->journal, request);
+}
+
+static void handle_import(struct http_request *request, void *context)
+{
+    route_import(((struct manager *)context)->journal, request);
+}
+
+static void handle_search(struct http_request *request, void *context)
+{
+    query_search(((struct manager *)context)->queries, request);
+}
+
+static void handle_tail(struct http_request *request, void *context)
+{
+    query_tail(((struct manager *)context)->queries, request);
+}
+
+static bool caller_is_gone(const void *request)
+{
+    return http_is_gone(request);
+}
+
+static void handle_compact(struct http_request *request, void *context)
+{
+    struct manager *manager = context;
+    struct cms_error err;
+
+    if (http_refuse_params(request))
+        return;
+    json_t *figures = store_compact(manager->store, (struct cancel){ caller_is_gone, request }, &err);
+    if (figures)
+        http_reply(request, HTTP_STATUS_OK, figures);
+    else
+        http_fail(request, HTTP_STATUS_UNAVAILABLE, "%s", err.text);
+}
+
+static const struct http_route routes[] = {
+    { "POST", "/v1/log", ROLE_USER, handle_log },
+    { "POST", "/v1/import", ROLE_WRITER, handle_import },
+    { "GET", "/v1/search", ROLE_READER, handle_search },
+    { "GET", "/v1/tail", ROLE_READER, handle_tail },
+    { "POST", "/v1/compact", ROLE_ADMIN, handle_compact },
+};
+
+static const struct daemon_type logmgrd = {
+    .name = "logmgrd",
+    .summary = "Receives a cluster's logs, stores them, and answers searches and tails.",
+    .routes = routes,
+    .route_count = ARRAY_SIZE(routes),
+    .settings_size = sizeof(struct manager_settings),
+    .read_settings = manager_settings_read,
+    .start = manager_start,
+    .reload = manager_reload,
+    .add_status = manager_add_status,
+    .stop_intake = manager_stop_inputs,
+    .unblock = manager_unblock,
+    .stop = manager_stop,
+};
+
+int main(int argc, char **argv)
+{
+    return daemon_main(&logmgrd, argc, argv);
+}

@@ -1,0 +1,105 @@
+#include "logmgr/manager.h"
+
+#include "common/clock.h"
+#include "logmgr/input/inputs.h"
+#include "logmgr/input/intake.h"
+#include "server/memory.h"
+#include "server/report.h"
+
+#define LAST_FLUSH_LIMIT USEC_PER_SEC
+
+void *manager_start(const void *first_settings, struct cms_error *err)
+{
+    const struct manager_settings *settings = first_settings;
+    struct manager *manager = memory_alloc(1, sizeof(*manager));
+
+    manager->started_with = settings;
+    pthread_mutex_init(&manager->inputs_lock, NULL);
+    if (!(manager->database = database_create(settings->database, err)) ||
+        !(manager->journal = journal_open(&settings->journal, err)) ||
+        !(manager->inputs = inputs_start(settings->inputs, manager->journal, err))) {
+        manager_stop(manager);
+        return NULL;
+    }
+    manager->store = store_start(&settings->store, manager->journal, manager->database);
+    manager->queries = query_service_create(&settings->search, settings->journal.dir, manager->journal,
+                                            manager->store, manager->database);
+    return manager;
+}
+
+int manager_reload(void *state, const void *new_settings, json_t *fixed, struct cms_error *err)
+{
+    const struct manager_settings *settings = new_settings;
+    struct manager *manager = state;
+    struct journal_settings journal = settings->journal;
+
+    /* The one step that can fail comes first. */
+    if (inputs_reload(manager->inputs, settings->inputs, err) < 0)
+        return -1;
+    journal.dir = manager->started_with->journal.dir;
+    journal_reload(manager->journal, &journal);
+    store_reload(manager->store, &settings->store);
+    query_service_reload(manager->queries, &settings->search);
+    if (strcmp(settings->journal.dir, journal.dir) != 0)
+        json_array_append_new(fixed, json_string("journal.dir"));
+    if (!config_is_same(settings->database, manager->started_with->database))
+        json_array_append_new(fixed, json_string("database"));
+    return 0;
+}
+
+void manager_add_status(void *state, json_t *status, json_t *problems)
+{
+    struct manager *manager = state;
+
+    json_object_set_new(status, "intake", intake_status());
+    pthread_mutex_lock(&manager->inputs_lock);
+    json_object_set_new(status, "inputs",
+                        manager->inputs ? inputs_status(manager->inputs, problems) : json_array());
+    pthread_mutex_unlock(&manager->inputs_lock);
+    json_object_set_new(status, "journal", journal_status(manager->journal, problems));
+    json_object_set_new(status, "store", store_status(manager->store, problems));
+    json_object_set_new(status, "query", query_service_status(manager->queries));
+}
+
+void manager_stop_inputs(void *state)
+{
+    struct manager *manager = state;
+
+    pthread_mutex_lock(&manager->inputs_lock);
+    struct inputs *inputs = manager->inputs;
+    manager->inputs = NULL;
+    pthread_mutex_unlock(&manager->inputs_lock);
+    inputs_stop(inputs);
+}
+
+static bool has_passed(const void *deadline)
+{
+    return clock_steady() >= *(const int64_t *)deadline;
+}
+
+/* The handler may only be in a long statement, so the open window gets its chance first. */
+void manager_unblock(void *state)
+{
+    struct manager *manager = state;
+    int64_t deadline = clock_steady() + LAST_FLUSH_LIMIT;
+
+    report("a request is still running; closing the database connections");
+    store_flush(manager->store, (struct cancel){ has_passed, &deadline }, &(struct cms_error){ "" });
+    database_shut_down(manager->database);
+}
+
+void manager_stop(void *state)
+{
+    struct manager *manager = state;
+
+    if (manager->queries)
+        query_service_destroy(manager->queries);
+    if (manager->store)
+        store_stop(manager->store);
+    if (manager->journal)
+        journal_close(manager->journal);
+    if (manager->database)
+        database_destroy(manager->database);
+    pthread_mutex_destroy(&manager->inputs_lock);
+    free(manager);
+}

@@ -1,0 +1,48 @@
+#include "logmgr/settings.h"
+
+#include "common/client_settings.h"
+#include "logmgr/input/inputs.h"
+
+struct logmgr_group {
+    struct config_texts listen;
+    const config_setting_t *inputs, *journal, *store, *search;
+};
+
+static const struct config_key keys[] = {
+    { .name = "listen", .kind = SETTING_TEXTS, .offset = offsetof(struct logmgr_group, listen) },
+    { .name = "inputs", .kind = SETTING_GROUPS, .offset = offsetof(struct logmgr_group, inputs) },
+    { .name = "journal", .kind = SETTING_GROUP, .offset = offsetof(struct logmgr_group, journal) },
+    { .name = "store", .kind = SETTING_GROUP, .offset = offsetof(struct logmgr_group, store) },
+    { .name = "search", .kind = SETTING_GROUP, .offset = offsetof(struct logmgr_group, search) },
+};
+
+static int check_database(const config_setting_t *group, struct cms_error *err)
+{
+    struct database *database = database_create(group, err);
+
+    if (!database)
+        return -1;
+    database_destroy(database);
+    return 0;
+}
+
+int manager_settings_read(const struct config_sections *sections, void *result, struct endpoints *listen,
+                          struct cms_error *err)
+{
+    static const char *const default_address = DEFAULT_MANAGER_ADDRESS;
+    struct logmgr_group group = { .listen = { &default_address, 1 } };
+    struct manager_settings *settings = result;
+    const config_setting_t *place =
+        sections->logmgr ? config_locate(sections->logmgr, "listen") : sections->root;
+
+    if (config_read_group(sections->logmgr, keys, ARRAY_SIZE(keys), &group, err) < 0 ||
+        endpoints_read(place, group.listen, listen, err) < 0 || inputs_check(group.inputs, err) < 0 ||
+        journal_settings_read(group.journal, &settings->journal, err) < 0 ||
+        store_settings_read(group.store, &settings->store, err) < 0 ||
+        query_settings_read(group.search, &settings->search, err) < 0 ||
+        check_database(sections->database, err) < 0)
+        return -1;
+    settings->database = sections->database;
+    settings->inputs = group.inputs;
+    return 0;
+}

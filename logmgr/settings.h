@@ -1,0 +1,20 @@
+/* settings.h - the sections of the configuration that the manager uses. They point into the file. */
+#ifndef LOGMGR_SETTINGS_H
+#define LOGMGR_SETTINGS_H
+
+#include "common/config_sections.h"
+#include "common/endpoint.h"
+#include "logmgr/query/query.h"
+
+struct manager_settings {
+    const config_setting_t *database, *inputs; /* checked; NULL if absent */
+    struct journal_settings journal;
+    struct store_settings store;
+    struct query_settings search;
+};
+
+/* The read_settings of a struct daemon_type, for a struct manager_settings. */
+int manager_settings_read(const struct config_sections *sections, void *result, struct endpoints *listen,
+                          struct cms_error *err);
+
+#endif
