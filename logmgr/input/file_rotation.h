@@ -1,0 +1,26 @@
+/* file_rotation.h - finds out what became of a followed file, and which files are new. */
+#ifndef LOGMGR_INPUT_FILE_ROTATION_H
+#define LOGMGR_INPUT_FILE_ROTATION_H
+
+#include "logmgr/input/file_table.h"
+
+#include <dirent.h>
+
+/* The last folder listed, so that the rotation of a thousand files lists it once. Zeroed at first. */
+struct folder_listing {
+    char *path;
+    struct dirent **entries;
+    int count;
+};
+
+void folder_listing_release(struct folder_listing *listing);
+
+/* Looks among its neighbours for the file or its copy, and for files that came and went under its name
+ * unseen. The listing must not be older than the look that set may_be_rotated. */
+void file_rotation_trace(struct file_table *table, struct followed_file *file,
+                         struct folder_listing *listing);
+
+/* Follows a path that the glob matches, unless it is followed already or is a copy of a followed file. */
+void file_rotation_consider(struct file_table *table, const char *path);
+
+#endif
