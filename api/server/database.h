@@ -27,6 +27,8 @@ void database_release(struct database_connection *connection);
 void database_interrupt(struct database_connection *connection);
 /* The same for every connection, and for every later database_acquire(): for a daemon that is stopping. */
 void database_shut_down(struct database *database);
+/* Else it is MySQL. */
+bool database_is_mariadb(const struct database_connection *connection);
 
 /* A value for one ? of a statement. Users' text reaches SQL only this way. */
 struct database_value {
