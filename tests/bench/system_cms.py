@@ -1,0 +1,85 @@
+"""cms, as cms up starts it."""
+
+import json
+import re
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from processes import Command
+from searches import Search
+from system import Setup, System, size_of_tree
+
+
+class Stack:
+    """A private MariaDB and manager."""
+
+    def __init__(self, setup: Setup, folder: Path, cleanup: ExitStack, store_settings: str = "") -> None:
+        self.runner = setup.runner
+        self.folder = folder
+        self.program = setup.build / "bin/cms"
+        self.config = folder / "cms.conf"
+        cleanup.callback(self.run, "down", "--dir", str(folder))
+        report = self.run("up", "--dir", str(folder)).decode()
+        self.ports = {name: int(port) for name, port in re.findall(r"^  (\w+).* port (\d+)$", report, re.M)}
+        if store_settings:
+            self.run("down")
+            self.config.write_text(self.config.read_text().replace("store = {", "store = {" + store_settings))
+            self.run("up")
+        for daemon in ("mariadbd", "logmgrd"):
+            cleanup.enter_context(self.runner.watch(daemon, self.pid(daemon)))
+
+    def command(self, *arguments: str) -> Command:
+        return [self.program, "--config", self.config, *arguments]
+
+    def run(self, *arguments: str) -> bytes:
+        return self.runner.run(self.command(*arguments), ok=(0, 1))
+
+    def pid(self, daemon: str) -> int:
+        return int((self.folder / f"run/{daemon}.pid").read_text())
+
+    def database_bytes(self, name: str) -> int:
+        return size_of_tree(self.folder / "db/data" / name)
+
+
+class Cms(System):
+    name = "cms"
+    store_settings = ""
+
+    def __init__(self, setup: Setup, folder: Path, cleanup: ExitStack) -> None:
+        super().__init__(setup, folder, cleanup)
+        self.stack = Stack(setup, folder, cleanup, self.store_settings)
+        self.syslog_port = self.stack.ports["syslog"]
+        self.pid = self.stack.pid("logmgrd")
+
+    def has_stored(self, count: int) -> bool:
+        return int(self.stack.run("search", "--count")) >= count
+
+    def compact(self) -> None:
+        self.stack.run("compact")
+
+    def disk_bytes(self) -> int:
+        return self.stack.database_bytes("cms")
+
+    def command(self, search: Search) -> Command:
+        return self.stack.command("search", "--json", *search.cms)
+
+
+class QuietCms(Cms):
+    """Small windows, as on a cluster that logs 50 messages a second. Only background merging may help."""
+
+    store_settings = " window_records = 50;"
+
+    def _status(self) -> Any:
+        return json.loads(self.stack.run("status", "--json").splitlines()[0])
+
+    def _is_merged(self) -> bool:
+        return bool(self._status()["store"]["unmerged_blocks"] == 0)
+
+    def has_stored(self, count: int) -> bool:
+        status = self._status()
+        caught_up = status["intake"]["received"] >= count and status["store"]["lag_records"] == 0
+        return caught_up and super().has_stored(count)
+
+    def compact(self) -> None:
+        self.runner.wait_until("background merging", self._is_merged, pause=0.5)
