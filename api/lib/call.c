@@ -1,0 +1,255 @@
+#include "lib/call.h"
+
+#include "common/clock.h"
+#include "common/units.h"
+#include "lib/row.h"
+
+#include <errno.h>
+
+struct call {
+    struct service *service;
+    struct call_request request;
+    struct waiter *waiter;
+    size_t first, tried; /* indexes of endpoints */
+    struct exchange *exchange, *probe;
+    int64_t silence_limit, alive_at;
+    bool answering, refused;
+};
+
+/* Not an event: nothing can be done before a wait. */
+enum {
+    CALL_BLOCKED = -2
+};
+
+struct call *call_open(struct service *service, const struct call_request *request, struct waiter *waiter,
+                       struct cms_error *err)
+{
+    struct call *call = calloc(1, sizeof(*call));
+
+    if (!call) {
+        cms_error_set(err, ENOMEM, "out of memory");
+        return NULL;
+    }
+    call->service = service;
+    call->request = *request;
+    call->waiter = waiter;
+    call->first = request->only ? (size_t)(request->only - service->endpoints) : service->preferred;
+    call->silence_limit = service->timeout;
+    return call;
+}
+
+static void end_probe(struct call *call)
+{
+    exchange_close(call->probe);
+    call->probe = NULL;
+}
+
+void call_close(struct call *call)
+{
+    if (call) {
+        end_probe(call);
+        exchange_close(call->exchange);
+    }
+    free(call);
+}
+
+static size_t endpoint_index(const struct call *call)
+{
+    return (call->first + call->tried) % call->service->count;
+}
+
+const struct endpoint *call_endpoint(const struct call *call)
+{
+    return &call->service->endpoints[endpoint_index(call)];
+}
+
+bool call_may_have_acted(const struct call *call)
+{
+    if (!call->exchange || !exchange_was_sent(call->exchange))
+        return false;
+    return !call->refused && exchange_status(call->exchange) != 503;
+}
+
+bool call_was_refused(const struct call *call)
+{
+    return call->refused;
+}
+
+void call_expect_every(struct call *call, int64_t interval)
+{
+    end_probe(call);
+    call->request.patient = false;
+    call->silence_limit = interval;
+}
+
+static int fail_connection(struct call *call, struct cms_error *err)
+{
+    int cause = errno;
+    bool reached = call->exchange && exchange_was_sent(call->exchange) && cause != ETIMEDOUT;
+    bool absent = !reached && (cause == ENOENT || cause == ECONNREFUSED);
+
+    call->refused = !reached && cause == EACCES;
+    return cms_error_set(err, cause, "%s %s at %s: %s%s",
+                         reached || call->answering ? "lost" : "cannot reach", call->service->title,
+                         call_endpoint(call)->text, err->text, absent ? " (is it running?)" : "");
+}
+
+static int status_errno(int status)
+{
+    static const struct {
+        int status, errnum;
+    } causes[] = {
+        { 400, EINVAL }, { 401, EACCES },   { 403, EACCES }, { 404, ENOSYS },
+        { 405, ENOSYS }, { 413, EMSGSIZE }, { 503, EAGAIN },
+    };
+
+    for (size_t i = 0; i < ARRAY_SIZE(causes); i++)
+        if (causes[i].status == status)
+            return causes[i].errnum;
+    return EIO;
+}
+
+/* Copies a member of the line to err. */
+static bool read_notice(struct span line, const char *key, struct cms_error *err)
+{
+    struct cms_row row = { .json = line };
+    const char *text = cms_row_text(&row, key);
+
+    if (text)
+        cms_error_set(err, EIO, "%s", text);
+    row_release(&row);
+    return text != NULL;
+}
+
+static int fail_status(struct call *call, struct span line, struct cms_error *err)
+{
+    int status = exchange_status(call->exchange);
+
+    call->refused = status < 500;
+    if (!read_notice(line, "error", err))
+        cms_error_set(err, EIO, "%s at %s answers with HTTP status %d", call->service->title,
+                      call_endpoint(call)->text, status);
+    if (status == 401 && !call->service->token)
+        return cms_error_set(err, EACCES, "%s (%s)", err->text, call->service->why_no_token.text);
+    return cms_error_set(err, status_errno(status), "%s", err->text);
+}
+
+static int read_line(struct call *call, struct span line, struct cms_error *err)
+{
+    if (line.data[0] != '{' || line.data[line.len - 1] != '}') {
+        cms_error_set(err, EPROTO, "the answer is not JSON lines");
+        return fail_connection(call, err);
+    }
+    if (!call->answering)
+        call->service->preferred = endpoint_index(call);
+    call->answering = true;
+    if (span_starts_with(line, "{\"error\":") && read_notice(line, "error", err))
+        return cms_error_set(err, EIO, "%s", err->text);
+    if (span_starts_with(line, "{\"warning\":") && read_notice(line, "warning", err))
+        return CMS_WARNING;
+    return CMS_ROW;
+}
+
+/* When the silence of the connection, or of the probe, will have been too long. */
+static int64_t silence_deadline(const struct call *call)
+{
+    int64_t active_at = exchange_active_at(call->exchange);
+    int64_t sign_at = call->probe ? exchange_active_at(call->probe) : call->alive_at;
+    /* A patient call spends half of the limit before it probes, and half on the probe. */
+    int64_t limit = call->request.patient ? call->silence_limit / 2 : call->silence_limit;
+
+    return (active_at > sign_at ? active_at : sign_at) + limit;
+}
+
+/* Any answer shows that the daemon is alive, so the probe asks for something that costs it nothing. */
+static bool start_probe(struct call *call)
+{
+    static const struct exchange_request request = { .method = "GET", .path = "/v1/" };
+
+    if (call->probe || !call->request.patient || !exchange_was_sent(call->exchange))
+        return false;
+    call->probe = exchange_open(call_endpoint(call), call->service->token, &request, NULL);
+    return call->probe != NULL;
+}
+
+static void step_probe(struct call *call)
+{
+    struct span line;
+
+    if (call->probe && exchange_next(call->probe, &line, NULL) != RESPONSE_AGAIN) {
+        if (exchange_status(call->probe))
+            call->alive_at = clock_steady();
+        end_probe(call);
+        call->request.patient = call->alive_at + call->silence_limit / 2 > clock_steady();
+    }
+}
+
+static int watch_silence(struct call *call, struct cms_error *err)
+{
+    struct buffer limit = { 0 };
+
+    step_probe(call);
+    if (clock_steady() < silence_deadline(call))
+        return CALL_BLOCKED;
+    if (start_probe(call)) {
+        step_probe(call);
+        return CALL_BLOCKED;
+    }
+    units_add_duration(&limit, call->silence_limit);
+    cms_error_set(err, ETIMEDOUT, "no answer for %s", buffer_text(&limit));
+    buffer_release(&limit);
+    errno = ETIMEDOUT;
+    return fail_connection(call, err);
+}
+
+static int step(struct call *call, struct span *line, struct cms_error *err)
+{
+    if (!call->exchange)
+        call->exchange = exchange_open(call_endpoint(call), call->service->token, &call->request.http, err);
+    if (!call->exchange)
+        return fail_connection(call, err);
+
+    enum response_step result = exchange_next(call->exchange, line, err);
+    if (result == RESPONSE_AGAIN)
+        return watch_silence(call, err);
+    if (exchange_status(call->exchange) > 200)
+        return fail_status(call, result == RESPONSE_LINE ? *line : span_of(NULL), err);
+    if (result == RESPONSE_FAILED)
+        return fail_connection(call, err);
+    return result == RESPONSE_END ? CMS_END : read_line(call, *line, err);
+}
+
+static bool fail_over(struct call *call)
+{
+    bool only_reads = strcmp(call->request.http.method, "GET") == 0;
+    bool daemon_refused = call->refused && call->exchange && exchange_status(call->exchange);
+
+    if (call->request.only || call->tried + 1 == call->service->count || call->answering || daemon_refused ||
+        (!only_reads && call_may_have_acted(call)))
+        return false;
+    end_probe(call);
+    exchange_close(call->exchange);
+    call->exchange = NULL;
+    call->refused = false;
+    call->tried++;
+    return true;
+}
+
+enum cms_event call_next(struct call *call, int64_t deadline, struct span *line, struct cms_error *err)
+{
+    for (;;) {
+        int event = step(call, line, err);
+        if (event == CMS_FAILED && fail_over(call))
+            continue;
+        if (event != CALL_BLOCKED)
+            return event;
+        if (clock_steady() >= deadline)
+            return CMS_TIMEOUT;
+
+        struct pollfd fds[2] = { exchange_poll(call->exchange), { .fd = -1 } };
+        if (call->probe)
+            fds[1] = exchange_poll(call->probe);
+        if (waiter_wait(call->waiter, fds, deadline_min(deadline, silence_deadline(call)), err) < 0)
+            return CMS_FAILED;
+    }
+}

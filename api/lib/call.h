@@ -1,0 +1,54 @@
+/* call.h - a request to the first daemon of a list that takes it, and the JSON lines of its answer.
+ * Every route is called through here. It fails over, watches for silence, and turns refusals, error lines
+ * and warning lines into events. Threads: one at a time. */
+#ifndef LIB_CALL_H
+#define LIB_CALL_H
+
+#include "lib/exchange.h"
+#include "lib/waiter.h"
+
+#include <cms/stream.h>
+
+/* Daemons of one kind, any of which can answer. */
+struct service {
+    const char *title;  /* for messages: "the log manager" */
+    const char *daemon; /* logmgrd */
+    const struct endpoint *endpoints;
+    size_t count;
+    const char *token;             /* may be NULL */
+    struct cms_error why_no_token; /* for when a daemon asks for it */
+    _Atomic int64_t timeout;
+    atomic_size_t preferred; /* the last that answered */
+};
+
+struct call_request {
+    struct exchange_request http; /* all of it is borrowed until the call is closed */
+    const struct endpoint *only;  /* if set, no other endpoint is tried */
+    /* Silence fails a call after the service's timeout. A patient call instead asks on a second connection
+     * whether the daemon is alive, and waits for as long as it is. */
+    bool patient;
+};
+
+struct call;
+
+/* Connects at the first call_next(). waiter is borrowed, and may be NULL. */
+struct call *call_open(struct service *service, const struct call_request *request, struct waiter *waiter,
+                       struct cms_error *err);
+void call_close(struct call *call);
+
+/* CMS_ROW with a line that lasts until the next call, CMS_WARNING, CMS_TIMEOUT at the deadline, CMS_END or
+ * CMS_FAILED. After one of the last two, only the questions below may be asked. err is not NULL.
+ * A request that changes something moves to the next endpoint only if the last cannot have acted on it. */
+enum cms_event call_next(struct call *call, int64_t deadline, struct span *line, struct cms_error *err);
+
+/* From now on the call is not patient, and fails after this much silence. */
+void call_expect_every(struct call *call, int64_t interval);
+
+/* The endpoint that is being tried, or was last. */
+const struct endpoint *call_endpoint(const struct call *call);
+/* Whether that endpoint may have acted on the request. */
+bool call_may_have_acted(const struct call *call);
+/* Whether the call failed for a reason that trying again cannot mend, such as a bad parameter or token. */
+bool call_was_refused(const struct call *call);
+
+#endif

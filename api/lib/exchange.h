@@ -1,0 +1,32 @@
+/* exchange.h - one HTTP request to one daemon, and the lines of its answer. Nothing here waits. */
+#ifndef LIB_EXCHANGE_H
+#define LIB_EXCHANGE_H
+
+#include "lib/response.h"
+#include "lib/transport.h"
+
+struct exchange_request {
+    const char *method, *path;
+    struct span query; /* encoded, without the question mark */
+    struct span body;  /* borrowed until the exchange is closed */
+};
+
+struct exchange;
+
+/* token may be NULL. */
+struct exchange *exchange_open(const struct endpoint *endpoint, const char *token,
+                               const struct exchange_request *request, struct cms_error *err);
+void exchange_close(struct exchange *exchange);
+
+/* After RESPONSE_AGAIN, wait for exchange_poll(). */
+enum response_step exchange_next(struct exchange *exchange, struct span *line, struct cms_error *err);
+struct pollfd exchange_poll(const struct exchange *exchange);
+
+/* 0 until the answer begins. */
+int exchange_status(const struct exchange *exchange);
+/* Whether the whole request went out, so that the daemon may have acted on it. */
+bool exchange_was_sent(const struct exchange *exchange);
+/* The clock_steady() at which a byte last moved. */
+int64_t exchange_active_at(const struct exchange *exchange);
+
+#endif

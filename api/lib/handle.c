@@ -1,0 +1,123 @@
+#include "lib/handle.h"
+
+#include "common/client_settings.h"
+#include "common/clock.h"
+#include "lib/sender.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+/* A forked child inherits a sender without its thread, perhaps locked and half changed, and holding records
+ * and batch numbers that are the parent's to use. It never touches that one, and makes its own. */
+struct process_sender {
+    struct sender *sender;
+    unsigned generation;
+};
+
+static unsigned generation; /* how many forks lie between the first process and this one */
+
+static void count_fork(void)
+{
+    generation++;
+}
+
+static void watch_forks(void)
+{
+    pthread_atfork(NULL, NULL, count_fork);
+}
+
+struct sender *handle_sender(struct cms *cms, struct cms_error *err)
+{
+    struct process_sender *current = cms->sender;
+
+    if (current && current->generation == generation)
+        return current->sender;
+    struct process_sender *made = malloc(sizeof(*made));
+    if (!made) {
+        cms_error_set(err, ENOMEM, "out of memory");
+        return NULL;
+    }
+    *made = (struct process_sender){ sender_create(&cms->managers, err), generation };
+    if (made->sender && atomic_compare_exchange_strong(&cms->sender, &current, made))
+        return made->sender;
+
+    struct sender *winner = made->sender ? current->sender : NULL; /* another thread was faster */
+    sender_destroy(made->sender);
+    free(made);
+    return winner;
+}
+
+/* A token that cannot be read matters only once a daemon asks for it: on a Unix socket none does. */
+static void read_token(struct cms *cms, const struct client_settings *settings)
+{
+    bool has_tcp = false;
+
+    for (size_t i = 0; i < settings->managers.count; i++)
+        has_tcp |= !settings->managers.items[i].is_unix;
+    cms_error_set(&cms->managers.why_no_token, 0, "the configuration has no client.token_file");
+    if (has_tcp && settings->token_file)
+        cms->token = config_read_token(settings->token_file, &cms->managers.why_no_token);
+    cms->managers.token = cms->token;
+}
+
+static int configure(struct cms *cms, const char *config_path, struct cms_error *err)
+{
+    struct client_settings settings;
+    char *path = config_find(config_path, err);
+
+    cms->config = path ? config_file_load(path, err) : NULL;
+    free(path);
+    if (!cms->config || client_settings_read(cms->config, &settings, err) < 0)
+        return -1;
+    cms->managers.title = "the log manager";
+    cms->managers.daemon = "logmgrd";
+    cms->managers.endpoints = settings.managers.items;
+    cms->managers.count = settings.managers.count;
+    cms->managers.timeout = settings.timeout;
+    read_token(cms, &settings);
+    return 0;
+}
+
+struct cms *cms_open(const char *config_path, struct cms_error *err)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    struct cms *cms = calloc(1, sizeof(*cms));
+
+    if (!cms) {
+        cms_error_set(err, ENOMEM, "out of memory");
+        return NULL;
+    }
+    pthread_once(&once, watch_forks);
+    gethostname(cms->host, sizeof(cms->host) - 1);
+    if (configure(cms, config_path, err) < 0) {
+        cms_close(cms);
+        return NULL;
+    }
+    return cms;
+}
+
+void cms_close(struct cms *cms)
+{
+    int saved_errno = errno;
+
+    if (cms) {
+        struct process_sender *current = cms->sender;
+        if (current && current->generation == generation)
+            sender_destroy(current->sender);
+        free(current);
+        free(cms->token);
+        config_file_destroy(cms->config);
+    }
+    free(cms);
+    errno = saved_errno;
+}
+
+void cms_set_timeout(struct cms *cms, int timeout_ms)
+{
+    cms->managers.timeout = (timeout_ms > 0 ? timeout_ms : 1) * USEC_PER_MSEC;
+}
+
+const char *cms_version(void)
+{
+    return CMS_VERSION;
+}

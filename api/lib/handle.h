@@ -1,0 +1,20 @@
+/* handle.h - the inside of struct cms. Threads: only the services' atomics and the sender ever change. */
+#ifndef LIB_HANDLE_H
+#define LIB_HANDLE_H
+
+#include "lib/call.h"
+
+#include <cms/cms.h>
+
+struct cms {
+    struct config_file *config; /* owns the endpoints */
+    char *token;
+    char host[HOST_NAME_MAX + 1];
+    struct service managers;
+    struct process_sender *_Atomic sender;
+};
+
+/* This process's sender, made at the first call. */
+struct sender *handle_sender(struct cms *cms, struct cms_error *err);
+
+#endif

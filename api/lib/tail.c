@@ -1,0 +1,281 @@
+/* tail.c - following the log across lost connections, missing and repeating nothing. */
+#include "common/clock.h"
+#include "common/timestamp.h"
+#include "lib/handle.h"
+#include "lib/query.h"
+#include "lib/stream.h"
+
+#include <errno.h>
+
+/* A manager sends at least a cursor every second. */
+#define SHORTEST_SILENCE (3 * USEC_PER_SEC)
+
+enum {
+    HELD_MAX = 4 << 20
+};
+
+/* Not an event: the line was dealt with, and the next is wanted. */
+enum {
+    TAIL_GO_ON = -2
+};
+
+struct tail {
+    struct cms_stream stream;
+    struct service *service;
+    const struct endpoint *manager; /* the one whose journal the cursor is in, once one has answered */
+    struct buffer filter, limit;    /* encoded parameters */
+    struct buffer position;         /* the cursor of the last line read, which held lines may precede */
+    /* The earlier matches have no cursors, so they are held back until the first cursor comes: a lost
+     * connection can then drop them and start again. Too many to hold are passed on, and then it cannot. */
+    struct buffer held;
+    size_t held_used;
+    bool overflowed;
+    struct buffer line;
+    bool in_outage, warn_of_others;
+    int64_t retry_at, pause;
+};
+
+static void set_text(struct buffer *buffer, struct span text)
+{
+    buffer_clear(buffer);
+    buffer_add_span(buffer, text);
+    buffer_text(buffer);
+}
+
+static int connect_call(struct tail *tail, struct cms_error *err)
+{
+    struct cms_stream *stream = &tail->stream;
+    struct call_request request = { .http = { .method = "GET", .path = "/v1/tail" }, .patient = true };
+
+    set_text(&stream->query, buffer_span(&tail->filter));
+    if (buffer_len(&tail->position))
+        query_encode_param(&stream->query, "cursor", buffer_data(&tail->position));
+    else if (buffer_len(&tail->limit))
+        query_encode_param(&stream->query, "limit", buffer_data(&tail->limit));
+    if (stream->query.failed)
+        return cms_error_set(err, ENOMEM, "out of memory");
+    request.http.query = buffer_span(&stream->query);
+    request.only = tail->manager;
+    stream->call = call_open(tail->service, &request, &stream->waiter, err);
+    return stream->call ? 0 : -1;
+}
+
+static int lose_connection(struct tail *tail, struct cms_error *err)
+{
+    bool has_position = buffer_len(&tail->position) > 0;
+
+    if (!tail->manager || errno == ECANCELED || errno == ENOMEM || call_was_refused(tail->stream.call) ||
+        (!has_position && tail->overflowed))
+        return CMS_FAILED;
+    /* An error line before the first cursor is about the request, and would only come again. */
+    if (!has_position && errno == EIO)
+        return CMS_FAILED;
+    call_close(tail->stream.call);
+    tail->stream.call = NULL;
+    buffer_clear(&tail->held);
+    tail->pause = waiter_back_off(tail->pause);
+    tail->retry_at = clock_steady() + tail->pause;
+    if (tail->in_outage)
+        return TAIL_GO_ON;
+    tail->in_outage = true;
+    cms_error_set(err, EAGAIN, "%s; reconnecting", err->text);
+    return CMS_WARNING;
+}
+
+static int move_to(struct tail *tail, struct span cursor, struct cms_error *err)
+{
+    int64_t timeout = tail->service->timeout;
+
+    if (!cursor.len)
+        return cms_error_set(err, EPROTO, "%s sent a line without its cursor", tail->service->title);
+    set_text(&tail->position, cursor);
+    if (buffer_len(&tail->held) == 0)
+        set_text(&tail->stream.cursor, cursor);
+    tail->in_outage = false;
+    tail->pause = 0;
+    call_expect_every(tail->stream.call, timeout > SHORTEST_SILENCE ? timeout : SHORTEST_SILENCE);
+    return tail->position.failed || tail->stream.cursor.failed ? cms_error_set(err, ENOMEM, "out of memory")
+                                                               : 0;
+}
+
+/* rest follows the opening quote of the cursor, which needs no escapes. */
+static int read_cursor_line(struct tail *tail, struct span rest, struct cms_error *err)
+{
+    const char *quote = memchr(rest.data, '"', rest.len);
+    struct span cursor = span_make(rest.data, quote ? (size_t)(quote - rest.data) : 0);
+
+    if (move_to(tail, cursor, err) < 0)
+        return CMS_FAILED;
+    rest = span_after(rest, cursor.len + 1);
+    if (!span_starts_with(rest, ","))
+        return TAIL_GO_ON;
+    set_text(&tail->line, rest);
+    if (tail->line.failed)
+        return cms_error_set(err, ENOMEM, "out of memory");
+    buffer_data(&tail->line)[0] = '{';
+    row_set(&tail->stream.row, buffer_span(&tail->line));
+    return CMS_ROW;
+}
+
+static int read_gap(struct tail *tail, struct span line, struct cms_error *err)
+{
+    struct cms_row *row = &tail->stream.row;
+
+    row_set(row, line);
+    if (move_to(tail, span_of(cms_row_text(row, "cursor")), err) < 0)
+        return CMS_FAILED;
+    const char *cause = cms_row_text(row, "gap");
+    cms_error_set(err, ENODATA, "%s", cause ? cause : "records are missing");
+    return CMS_GAP;
+}
+
+static int hold(struct tail *tail, struct span line, struct cms_error *err)
+{
+    if (buffer_len(&tail->position))
+        return move_to(tail, span_of(NULL), err);
+    buffer_add_span(&tail->held, line);
+    buffer_add_char(&tail->held, '\n');
+    tail->overflowed |= buffer_len(&tail->held) > HELD_MAX;
+    return tail->held.failed ? cms_error_set(err, ENOMEM, "out of memory") : TAIL_GO_ON;
+}
+
+static int read_line(struct tail *tail, struct span line, struct cms_error *err)
+{
+    static const char cursor_key[] = "{\"cursor\":\"";
+
+    tail->manager = call_endpoint(tail->stream.call);
+    if (span_starts_with(line, cursor_key))
+        return read_cursor_line(tail, span_after(line, strlen(cursor_key)), err);
+    if (span_starts_with(line, "{\"gap\":"))
+        return read_gap(tail, line, err);
+    if (span_starts_with(line, "{\"end\":"))
+        return CMS_END;
+    return hold(tail, line, err);
+}
+
+static int pass_held(struct tail *tail, struct cms_error *err)
+{
+    struct span rest = span_after(buffer_span(&tail->held), tail->held_used);
+    size_t len = (size_t)((const char *)memchr(rest.data, '\n', rest.len) - rest.data);
+
+    row_set(&tail->stream.row, span_make(rest.data, len));
+    tail->held_used += len + 1;
+    if (len + 1 == rest.len) {
+        buffer_clear(&tail->held); /* its bytes stay until the next call */
+        tail->held_used = 0;
+        set_text(&tail->stream.cursor, buffer_span(&tail->position));
+    }
+    return tail->stream.cursor.failed ? cms_error_set(err, ENOMEM, "out of memory") : CMS_ROW;
+}
+
+static int wait_to_retry(struct tail *tail, int64_t deadline, struct cms_error *err)
+{
+    int64_t now = clock_steady();
+
+    if (now >= tail->retry_at)
+        return connect_call(tail, err) < 0 ? CMS_FAILED : TAIL_GO_ON;
+    if (now >= deadline)
+        return CMS_TIMEOUT;
+    if (waiter_wait(&tail->stream.waiter, NULL, deadline_min(deadline, tail->retry_at), err) < 0)
+        return CMS_FAILED;
+    return TAIL_GO_ON;
+}
+
+static int step(struct tail *tail, int64_t deadline, struct cms_error *err)
+{
+    struct span line;
+
+    if (tail->manager && tail->warn_of_others) {
+        tail->warn_of_others = false;
+        cms_error_set(err, EAGAIN, "of the %zu managers listed, this follows only the one at %s",
+                      tail->service->count, tail->manager->text);
+        return CMS_WARNING;
+    }
+    if (buffer_len(&tail->held) && (tail->overflowed || buffer_len(&tail->position)))
+        return pass_held(tail, err);
+    if (!tail->stream.call)
+        return wait_to_retry(tail, deadline, err);
+
+    enum cms_event event = call_next(tail->stream.call, deadline, &line, err);
+    if (event == CMS_ROW)
+        return read_line(tail, line, err);
+    if (event == CMS_END)
+        cms_error_set(err, ECONNRESET, "%s at %s closed the connection", tail->service->title,
+                      call_endpoint(tail->stream.call)->text);
+    return event == CMS_END || event == CMS_FAILED ? lose_connection(tail, err) : (int)event;
+}
+
+static enum cms_event next_of_tail(struct cms_stream *stream, int64_t deadline, struct cms_error *err)
+{
+    int event;
+
+    while ((event = step((struct tail *)stream, deadline, err)) == TAIL_GO_ON)
+        continue;
+    return event;
+}
+
+static void release_tail(struct cms_stream *stream)
+{
+    struct tail *tail = (struct tail *)stream;
+
+    buffer_release(&tail->filter);
+    buffer_release(&tail->limit);
+    buffer_release(&tail->position);
+    buffer_release(&tail->held);
+    buffer_release(&tail->line);
+}
+
+/* "5m" and "today" would mean a later time at each reconnection, and what lay between would be missed. */
+static int encode_fixed_time(struct buffer *out, const char *key, const char *value, const char *zone_name,
+                             struct cms_error *err)
+{
+    struct zone *zone = zone_open(zone_name, err);
+    struct buffer stamp = { 0 };
+    int64_t time;
+    int result = zone ? timestamp_parse(value, clock_now(), zone, &time, err) : -1;
+
+    if (result == 0) {
+        timestamp_add(&stamp, time);
+        query_encode_param(out, key, buffer_text(&stamp));
+    }
+    buffer_release(&stamp);
+    zone_close(zone);
+    return result;
+}
+
+static int read_query(struct tail *tail, const struct cms_query *query, struct cms_error *err)
+{
+    const char *key, *value;
+
+    for (size_t position = 0; query_next_param(query, &position, &key, &value);) {
+        if (strcmp(key, "limit") == 0)
+            set_text(&tail->limit, span_of(value));
+        else if (strcmp(key, "since") != 0 && strcmp(key, "until") != 0)
+            query_encode_param(&tail->filter, key, value);
+        else if (encode_fixed_time(&tail->filter, key, value, query_find_param(query, "tz"), err) < 0)
+            return -1;
+    }
+    query_encode_zone(&tail->filter, query);
+    if (tail->filter.failed || tail->limit.failed || tail->position.failed || tail->stream.cursor.failed)
+        return cms_error_set(err, ENOMEM, "out of memory");
+    return 0;
+}
+
+struct cms_stream *cms_tail(struct cms *cms, const struct cms_query *query, const char *cursor,
+                            struct cms_error *err)
+{
+    static const struct stream_kind kind = { sizeof(struct tail), next_of_tail, release_tail };
+    struct tail *tail = stream_create(&kind, err);
+
+    if (!tail)
+        return NULL;
+    tail->service = &cms->managers;
+    tail->warn_of_others = cms->managers.count > 1;
+    set_text(&tail->position, span_of(cursor));
+    set_text(&tail->stream.cursor, span_of(cursor));
+    if (read_query(tail, query, err) < 0) {
+        cms_stream_close(&tail->stream);
+        return NULL;
+    }
+    return &tail->stream;
+}

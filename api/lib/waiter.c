@@ -1,0 +1,54 @@
+#include "lib/waiter.h"
+
+#include "common/clock.h"
+
+#include <errno.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#define FIRST_PAUSE (50 * USEC_PER_MSEC)
+#define LONGEST_PAUSE USEC_PER_SEC
+
+int waiter_open(struct waiter *waiter, struct cms_error *err)
+{
+    atomic_init(&waiter->cancelled, false);
+    waiter->fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    return waiter->fd < 0 ? cms_error_set(err, errno, "cannot make an event descriptor: %m") : 0;
+}
+
+void waiter_close(struct waiter *waiter)
+{
+    if (waiter->fd >= 0)
+        close(waiter->fd);
+}
+
+void waiter_cancel(struct waiter *waiter)
+{
+    int saved_errno = errno;
+
+    atomic_store(&waiter->cancelled, true);
+    eventfd_write(waiter->fd, 1);
+    errno = saved_errno;
+}
+
+int waiter_wait(struct waiter *waiter, const struct pollfd fds[2], int64_t deadline, struct cms_error *err)
+{
+    struct pollfd all[3] = { { .fd = waiter ? waiter->fd : -1, .events = POLLIN } };
+    int64_t now = clock_steady(), left = deadline > now ? deadline - now : 0;
+    struct timespec timeout = { left / USEC_PER_SEC, left % USEC_PER_SEC * 1000 };
+
+    if (fds) {
+        all[1] = fds[0];
+        all[2] = fds[1];
+    }
+    if (ppoll(all, fds ? 3 : 1, deadline == NO_DEADLINE ? NULL : &timeout, NULL) < 0 && errno != EINTR)
+        return cms_error_set(err, errno, "cannot wait: %m");
+    if (waiter && atomic_load(&waiter->cancelled))
+        return cms_error_set(err, ECANCELED, "cancelled");
+    return 0;
+}
+
+int64_t waiter_back_off(int64_t pause)
+{
+    return pause == 0 ? FIRST_PAUSE : 2 * pause < LONGEST_PAUSE ? 2 * pause : LONGEST_PAUSE;
+}
