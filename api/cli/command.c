@@ -128,6 +128,13 @@ int command_next_option(int argc, char **argv, const struct command_syntax *synt
     return code;
 }
 
+const char *command_option_name(const struct option *options, int code)
+{
+    while (options->name && options->val != code)
+        options++;
+    return options->name;
+}
+
 int64_t command_number(const char *option, int64_t min, int64_t max)
 {
     struct cms_error err;

@@ -42,6 +42,9 @@ struct command_syntax {
  * the process after -h, --help or a bad option. */
 int command_next_option(int argc, char **argv, const struct command_syntax *syntax);
 
+/* The long name of the table's option with this code. */
+const char *command_option_name(const struct option *options, int code);
+
 /* Starts a subcommand: names it in messages, and makes command_next_option() begin again. */
 void command_begin(const char *name);
 

@@ -1,6 +1,7 @@
 /* main.c - the cms command: finds the subcommand and runs it. */
 #include "cli/command.h"
 
+#include "cli/session.h"
 #include "common/buffer.h"
 
 #include <errno.h>
@@ -82,6 +83,7 @@ int main(int argc, char **argv)
     /* A closed pipe is seen as EPIPE, so that a command can still save its place. */
     signal(SIGPIPE, SIG_IGN);
     int status = dispatch(argc, argv, describe(&help));
+    session_end_if_stopped();
     if (fflush(stdout) != 0 && errno != EPIPE)
         return command_fail("standard output: %m");
     return status;

@@ -1,0 +1,120 @@
+#include "cli/cursor_file.h"
+
+#include "cli/command.h"
+#include "common/clock.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define SAVE_INTERVAL (200 * USEC_PER_MSEC)
+
+enum {
+    CURSOR_MAX = 4096
+};
+
+static int fail(const struct cursor_file *file, const char *verb)
+{
+    command_warn("cannot %s the cursor file %s: %m", verb, file->path);
+    return -1;
+}
+
+/* Takes the text as an editor may have saved it. Anything else is some other file, not to be overwritten. */
+static int take_cursor(struct cursor_file *file, struct span text)
+{
+    bool valid = text.len < CURSOR_MAX;
+
+    if (span_starts_with(text, "\xef\xbb\xbf"))
+        text = span_after(text, 3);
+    while (text.len && (unsigned char)text.data[text.len - 1] <= ' ')
+        text.len--;
+    while (text.len && (unsigned char)text.data[0] <= ' ')
+        text = span_after(text, 1);
+    for (size_t i = 0; i < text.len; i++)
+        valid &= text.data[i] > ' ' && text.data[i] < 0x7f;
+    if (!valid) {
+        command_warn("%s holds something other than a cursor", file->path);
+        return -1;
+    }
+    buffer_add_span(&file->cursor, text);
+    return 0;
+}
+
+static int load(struct cursor_file *file)
+{
+    char text[CURSOR_MAX];
+    struct stat about;
+
+    if (stat(file->path, &about) < 0)
+        return errno == ENOENT ? 0 : fail(file, "read");
+    if (!S_ISREG(about.st_mode)) {
+        command_warn("the cursor file %s is not a regular file", file->path);
+        return -1;
+    }
+    int fd = open(file->path, O_RDONLY | O_CLOEXEC);
+    ssize_t len = fd < 0 ? -1 : read(fd, text, sizeof(text));
+    int result = len < 0 ? fail(file, "read") : take_cursor(file, span_make(text, (size_t)len));
+    if (fd >= 0)
+        close(fd);
+    return result;
+}
+
+/* Writes the cursor beside the file, and then puts it in its place or, as a trial, removes it. */
+static int write_beside(struct cursor_file *file, bool keep)
+{
+    char *temporary;
+
+    if (asprintf(&temporary, "%s.XXXXXX", file->path) < 0)
+        return fail(file, "write");
+    int fd = mkostemp(temporary, O_CLOEXEC);
+    bool done = fd >= 0 && (!keep || (dprintf(fd, "%s\n", buffer_text(&file->cursor)) > 1 && fsync(fd) == 0 &&
+                                      rename(temporary, file->path) == 0));
+    int result = done ? 0 : fail(file, "write");
+    if (fd >= 0 && !(keep && done))
+        unlink(temporary);
+    if (fd >= 0)
+        close(fd);
+    free(temporary);
+    return result;
+}
+
+int cursor_file_open(struct cursor_file *file, const char *path)
+{
+    *file = (struct cursor_file){ .path = path };
+    return load(file) < 0 ? -1 : write_beside(file, false);
+}
+
+void cursor_file_release(struct cursor_file *file)
+{
+    buffer_release(&file->cursor);
+}
+
+const char *cursor_file_cursor(struct cursor_file *file)
+{
+    return buffer_len(&file->cursor) ? buffer_text(&file->cursor) : NULL;
+}
+
+void cursor_file_advance(struct cursor_file *file, const char *cursor)
+{
+    if (file->path && cursor && !span_is(buffer_span(&file->cursor), cursor)) {
+        buffer_clear(&file->cursor);
+        buffer_add_text(&file->cursor, cursor);
+        file->changed = true;
+    }
+}
+
+int64_t cursor_file_due_at(const struct cursor_file *file)
+{
+    return file->changed ? file->saved_at + SAVE_INTERVAL : INT64_MAX;
+}
+
+int cursor_file_save(struct cursor_file *file)
+{
+    if (!file->changed)
+        return 0;
+    file->changed = false;
+    file->saved_at = clock_steady();
+    return write_beside(file, true);
+}

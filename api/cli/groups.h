@@ -1,0 +1,33 @@
+/* groups.h - the answer to --by, as an aligned table or as pattern lines, in bounded memory. */
+#ifndef CLI_GROUPS_H
+#define CLI_GROUPS_H
+
+#include "cli/output.h"
+
+#include <cms/stream.h>
+
+enum {
+    GROUP_KEYS_MAX = 16
+};
+
+/* A zeroed struct has no keys. */
+struct groups {
+    struct buffer names; /* the keys, with a NUL after each */
+    size_t key_count;
+    bool by_pattern;
+
+    /* The first rows are held back, to learn the widths of the columns. */
+    struct buffer cells; /* with a NUL after each */
+    size_t held, widths[GROUP_KEYS_MAX + 3];
+    bool started;
+};
+
+/* Adds the keys of one --by. Too many end the process. */
+void groups_add_keys(struct groups *groups, const char *keys);
+void groups_release(struct groups *groups);
+
+/* The row handlers of session.h, whose context is the groups. */
+void groups_show_row(struct cms_row *row, struct output *output, void *context);
+void groups_show_rest(struct output *output, void *context);
+
+#endif

@@ -1,0 +1,25 @@
+/* line_reader.h - a source's lines as they come, in bounded memory. */
+#ifndef CLI_LINE_READER_H
+#define CLI_LINE_READER_H
+
+#include "cli/source.h"
+
+/* The caller sets the first two members and zeroes the rest. */
+struct line_reader {
+    struct source *source; /* owned */
+    size_t max_len;        /* the rest of a longer line is dropped */
+    uint64_t cut_lines;
+
+    /* The rest is private. */
+    struct buffer text;
+    size_t start, searched;
+    bool dropping, at_end, failed;
+    struct cms_error failure;
+};
+
+/* Returns 1 with a line that lacks its newline and lasts until the next call, or 0 at the end. A failure
+ * returns -1 after the whole lines before it. */
+int line_reader_next(struct line_reader *reader, struct span *line, struct cms_error *err);
+void line_reader_release(struct line_reader *reader);
+
+#endif

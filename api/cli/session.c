@@ -1,0 +1,123 @@
+#include "cli/session.h"
+
+#include "cli/command.h"
+#include "common/clock.h"
+
+#include <limits.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+static int timeout_ms;
+static volatile sig_atomic_t stop_signal;
+static struct cms_stream *_Atomic watched;
+
+void session_take_timeout(void)
+{
+    int64_t timeout = command_duration("--timeout") / USEC_PER_MSEC;
+
+    if (timeout < 1)
+        exit(command_misuse("--timeout must be at least 1ms"));
+    timeout_ms = timeout < INT_MAX ? (int)timeout : INT_MAX;
+}
+
+struct cms *session_open(void)
+{
+    struct cms_error err;
+    struct cms *cms = cms_open(command_config(), &err);
+
+    if (!cms)
+        command_warn("%s", err.text);
+    else if (timeout_ms)
+        cms_set_timeout(cms, timeout_ms);
+    return cms;
+}
+
+static void on_stop(int number)
+{
+    struct cms_stream *stream = watched;
+
+    if (!stop_signal)
+        stop_signal = number;
+    if (stream)
+        cms_stream_cancel(stream);
+    alarm(1); /* for a write that began to block just after this signal */
+}
+
+void session_catch_stops(struct cms_stream *stream)
+{
+    const struct sigaction action = { .sa_handler = on_stop };
+    struct sigaction hangup;
+
+    watched = stream;
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+    sigaction(SIGALRM, &action, NULL);
+    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN) /* as under nohup */
+        sigaction(SIGHUP, &action, NULL);
+}
+
+bool session_is_stopped(void)
+{
+    return stop_signal != 0;
+}
+
+void session_end_if_stopped(void)
+{
+    if (stop_signal) {
+        signal(stop_signal, SIG_DFL);
+        raise(stop_signal);
+    }
+}
+
+void session_show_json(struct cms_row *row, struct output *output, void *context)
+{
+    size_t len;
+    const char *json = cms_row_json(row, &len);
+
+    (void)context;
+    buffer_add(&output->text, json, len);
+    output_end_line(output);
+}
+
+/* Returns CMS_END also when the reader has gone. */
+static int read_rows(struct cms_stream *stream, struct cms_error *err, struct output *output,
+                     const struct row_handler *handler, bool *has_rows)
+{
+    /* Output is written in large pieces, but does not wait for a slow answer. */
+    enum {
+        FLUSH_AFTER_MS = 50
+    };
+
+    while (output_is_open(output)) {
+        int event = cms_stream_next(stream, buffer_len(&output->text) ? FLUSH_AFTER_MS : -1, err);
+        if (event == CMS_END || event == CMS_FAILED)
+            return event;
+        *has_rows |= event == CMS_ROW;
+        if (event == CMS_ROW)
+            handler->row(cms_stream_row(stream), output, handler->context);
+        else
+            output_flush(output);
+        if (event == CMS_WARNING)
+            command_warn("warning: %s", err->text);
+    }
+    return CMS_END;
+}
+
+int session_show(struct cms_stream *stream, struct cms_error *err, struct output *output,
+                 const struct row_handler *handler)
+{
+    bool has_rows = false;
+
+    session_catch_stops(stream);
+    int event = stream ? read_rows(stream, err, output, handler, &has_rows) : CMS_FAILED;
+    session_catch_stops(NULL);
+    cms_stream_close(stream);
+    if (handler->end)
+        handler->end(output, handler->context);
+    if (output_close(output) < 0 || session_is_stopped())
+        return EXIT_TROUBLE;
+    if (event == CMS_FAILED)
+        return command_fail("%s%s", has_rows ? "the answer is partial: " : "", err->text);
+    return has_rows ? EXIT_DONE : EXIT_NOTHING;
+}

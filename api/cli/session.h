@@ -1,0 +1,36 @@
+/* session.h - a command's use of libcms: opening it, and reading a stream that Ctrl-C can stop. */
+#ifndef CLI_SESSION_H
+#define CLI_SESSION_H
+
+#include "cli/output.h"
+
+#include <cms/cms.h>
+
+/* The --timeout that was just parsed. */
+void session_take_timeout(void);
+
+/* NULL after saying why. */
+struct cms *session_open(void);
+
+/* From now on SIGINT, SIGTERM and SIGHUP cancel the stream, if it is not NULL, and interrupt a blocked
+ * write. The command then cleans up and returns, and main() calls session_end_if_stopped(). */
+void session_catch_stops(struct cms_stream *stream);
+bool session_is_stopped(void);
+/* Dies of the signal that was caught, as a shell expects. */
+void session_end_if_stopped(void);
+
+struct row_handler {
+    void (*row)(struct cms_row *row, struct output *output, void *context);
+    void (*end)(struct output *output, void *context); /* may be NULL; also called for a partial answer */
+    void *context;
+};
+
+/* Shows a whole answer, and closes the stream and the output. A NULL stream is reported with err.
+ * Returns EXIT_DONE if there was a row, EXIT_NOTHING if not, or EXIT_TROUBLE after saying why. */
+int session_show(struct cms_stream *stream, struct cms_error *err, struct output *output,
+                 const struct row_handler *handler);
+
+/* A row handler that passes the JSON line on. */
+void session_show_json(struct cms_row *row, struct output *output, void *context);
+
+#endif

@@ -1,0 +1,239 @@
+/* status.c - cms status: a short page for each daemon. */
+#include "cli/command.h"
+#include "cli/session.h"
+#include "common/clock.h"
+#include "common/units.h"
+
+#include <jansson.h>
+
+enum {
+    OPTION_JSON = OPTION_FIRST,
+    OPTION_TIMEOUT
+};
+
+static const struct option options[] = {
+    { "json", no_argument, NULL, OPTION_JSON },
+    { "timeout", required_argument, NULL, OPTION_TIMEOUT },
+    { 0 },
+};
+
+static const struct command_syntax syntax = {
+    .help = "Usage: cms status [OPTION]...\n"
+            "Show each daemon's health, rates, lag, drops and sizes.\n"
+            "The exit status is 2 if a daemon or the database cannot be reached.\n\n"
+            "      --json         an object for each daemon\n"
+            "      --timeout AGE  give up on a daemon that is silent for this long\n\n"
+            "Example:\n"
+            "  cms status --json | jq .intake.dropped\n",
+    .options = options,
+};
+
+enum unit {
+    UNIT_COUNT,
+    UNIT_RATE,
+    UNIT_SIZE,
+    UNIT_SECONDS
+};
+
+/* A figure that the daemon does not give is left out, and so is a line without figures. */
+static const struct section {
+    const char *title;
+    struct figure {
+        const char *label, *key;
+        enum unit unit;
+    } figures[6];
+} sections[] = {
+    { "intake",
+      {
+          { "received", "intake.received", UNIT_COUNT },
+          { "rate", "intake.rate", UNIT_RATE },
+          { "dropped", "intake.dropped", UNIT_COUNT },
+          { "rejected", "intake.rejected", UNIT_COUNT },
+      } },
+    { "mended",
+      {
+          { "unparsed", "intake.unparsed", UNIT_COUNT },
+          { "truncated", "intake.truncated", UNIT_COUNT },
+          { "bad stamp", "intake.bad_stamp", UNIT_COUNT },
+          { "bad text", "intake.bad_text", UNIT_COUNT },
+      } },
+    { "journal",
+      {
+          { "size", "journal.bytes", UNIT_SIZE },
+          { "not yet stored", "journal.unstored_bytes", UNIT_SIZE },
+          { "limit", "journal.max_bytes", UNIT_SIZE },
+      } },
+    { "database",
+      {
+          { "size", "store.bytes", UNIT_SIZE },
+          { "days", "store.days", UNIT_COUNT },
+          { "stored", "store.stored", UNIT_COUNT },
+          { "folded", "store.folded", UNIT_COUNT },
+      } },
+    { "lag",
+      {
+          { "records", "store.lag_records", UNIT_COUNT },
+          { "time", "store.lag_seconds", UNIT_SECONDS },
+      } },
+    { "readers",
+      {
+          { "searches", "query.searches", UNIT_COUNT },
+          { "tails", "query.tails", UNIT_COUNT },
+          { "cache", "query.cache_bytes", UNIT_SIZE },
+      } },
+};
+
+struct status {
+    bool json, unreachable;
+    size_t shown;
+};
+
+static bool is_false(struct cms_row *row, const char *key)
+{
+    return span_is(span_of(cms_row_text(row, key)), "false");
+}
+
+static void add_figure(struct buffer *out, enum unit unit, double value)
+{
+    if (unit == UNIT_SIZE)
+        units_add_size(out, (uint64_t)value);
+    else if (unit == UNIT_SECONDS)
+        units_add_duration(out, (int64_t)(value * USEC_PER_SEC));
+    else if (unit == UNIT_RATE && value < 100)
+        buffer_printf(out, "%.1f", value);
+    else
+        units_add_count(out, (uint64_t)value);
+    if (unit == UNIT_RATE)
+        buffer_add_text(out, "/s");
+}
+
+static void start_line(struct output *output, const char *title)
+{
+    buffer_printf(&output->text, "  %-9s ", title);
+}
+
+static void show_section(struct output *output, struct cms_row *row, const struct section *section)
+{
+    size_t shown = 0;
+
+    for (const struct figure *figure = section->figures; figure->key; figure++) {
+        const char *value = cms_row_text(row, figure->key);
+        if (!value)
+            continue;
+        if (shown++ == 0)
+            start_line(output, section->title);
+        buffer_printf(&output->text, "%s%s ", shown > 1 ? ", " : "", figure->label);
+        add_figure(&output->text, figure->unit, strtod(value, NULL));
+    }
+    if (shown)
+        output_end_line(output);
+}
+
+static void show_problem(struct output *output, const json_t *problem)
+{
+    start_line(output, "problem");
+    output_add(output, COLOUR_RED, span_of(json_string_value(problem)));
+}
+
+static void show_input(struct output *output, const json_t *input)
+{
+    json_int_t connections = json_integer_value(json_object_get(input, "connections"));
+
+    start_line(output, "input");
+    output_add(output, COLOUR_NONE, span_of(json_string_value(json_object_get(input, "type"))));
+    buffer_add_char(&output->text, ' ');
+    output_add(output, COLOUR_NONE, span_of(json_string_value(json_object_get(input, "address"))));
+    buffer_add_text(&output->text, ", received ");
+    units_add_count(&output->text, (uint64_t)json_integer_value(json_object_get(input, "received")));
+    if (connections) {
+        buffer_add_text(&output->text, ", connections ");
+        units_add_count(&output->text, (uint64_t)connections);
+    }
+}
+
+static void show_list(struct output *output, const char *text, void (*show)(struct output *, const json_t *))
+{
+    json_t *list = text ? json_loads(text, 0, NULL) : NULL;
+
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        show(output, json_array_get(list, i));
+        output_end_line(output);
+    }
+    json_decref(list);
+}
+
+static void show_health(struct output *output, struct cms_row *row)
+{
+    if (is_false(row, "reachable"))
+        output_add(output, COLOUR_RED, span_of("UNREACHABLE"));
+    else if (is_false(row, "store.connected"))
+        output_add(output, COLOUR_RED, span_of("DATABASE AWAY"));
+    else if (is_false(row, "ok"))
+        output_add(output, COLOUR_YELLOW, span_of("HAS PROBLEMS"));
+    else
+        output_add(output, COLOUR_GREEN, span_of("ok"));
+}
+
+static void show_heading(struct output *output, struct cms_row *row)
+{
+    int64_t started = cms_row_time(row, "started"), age = clock_now() - started;
+
+    output_add(output, COLOUR_BOLD, span_of(cms_row_text(row, "daemon")));
+    buffer_add_text(&output->text, " at ");
+    output_add(output, COLOUR_NONE, span_of(cms_row_text(row, "address")));
+    buffer_add_text(&output->text, ": ");
+    show_health(output, row);
+    output_end_line(output);
+    show_list(output, cms_row_text(row, "problems"), show_problem);
+    if (started) {
+        start_line(output, "process");
+        buffer_add_text(&output->text, "version ");
+        output_add(output, COLOUR_NONE, span_of(cms_row_text(row, "version")));
+        buffer_printf(&output->text, ", pid %d, up ", (int)cms_row_number(row, "pid"));
+        units_add_duration(&output->text, age > 0 ? age - age % USEC_PER_SEC : 0);
+        output_end_line(output);
+    }
+}
+
+static void show_daemon(struct cms_row *row, struct output *output, void *context)
+{
+    struct status *status = context;
+
+    status->unreachable |= is_false(row, "reachable") || is_false(row, "store.connected");
+    if (status->json) {
+        session_show_json(row, output, NULL);
+        return;
+    }
+    if (status->shown++)
+        output_end_line(output);
+    show_heading(output, row);
+    for (size_t i = 0; i < ARRAY_SIZE(sections); i++)
+        show_section(output, row, &sections[i]);
+    show_list(output, cms_row_text(row, "inputs"), show_input);
+}
+
+int command_status(int argc, char **argv)
+{
+    struct status status = { 0 };
+    const struct row_handler handler = { .row = show_daemon, .context = &status };
+    struct output output;
+    struct cms_error err;
+    int code;
+
+    while ((code = command_next_option(argc, argv, &syntax)) != -1) {
+        if (code == OPTION_JSON)
+            status.json = true;
+        else
+            session_take_timeout();
+    }
+    if (optind < argc)
+        return command_misuse("unexpected '%s'", argv[optind]);
+
+    struct cms *cms = session_open();
+    if (!cms)
+        return EXIT_TROUBLE;
+    output_open(&output, status.json ? OUTPUT_DATA : OUTPUT_TEXT);
+    int result = session_show(cms_status(cms, &err), &err, &output, &handler);
+    cms_close(cms);
+    return status.unreachable ? command_fail("a daemon or the database cannot be reached") : result;
+}
