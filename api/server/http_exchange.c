@@ -37,6 +37,15 @@ static const struct {
     { EVHTTP_REQ_OPTIONS, "OPTIONS" },
 };
 
+ev_uint16_t http_exchanges_methods(void)
+{
+    ev_uint16_t mask = 0;
+
+    for (size_t i = 0; i < ARRAY_SIZE(methods); i++)
+        mask |= methods[i].type;
+    return mask;
+}
+
 static struct bufferevent *stream_of(const struct http_exchange *exchange)
 {
     return evhttp_connection_get_bufferevent(exchange->connection);
@@ -253,7 +262,6 @@ static void read_request(struct http_request *request, struct evhttp_request *in
     const struct evhttp_uri *uri = evhttp_request_get_evhttp_uri(incoming);
     const char *path = evhttp_uri_get_path(uri);
 
-    request->method = "this method";
     for (size_t i = 0; i < ARRAY_SIZE(methods); i++)
         if (methods[i].type == evhttp_request_get_command(incoming))
             request->method = methods[i].name;

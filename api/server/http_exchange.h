@@ -18,6 +18,8 @@ struct http_exchanges {
     bool halted;
 };
 
+/* For evhttp_set_allowed_methods(). */
+ev_uint16_t http_exchanges_methods(void);
 /* The callback for evhttp_set_gencb(), with a struct http_exchanges. */
 void http_exchanges_begin(struct evhttp_request *incoming, void *context);
 /* Asks the running handlers to return, and refuses further requests. */

@@ -94,7 +94,7 @@ static void set_up_http(struct http_server *server)
 {
     struct evhttp *http = server->http = memory_require(evhttp_new(server->base));
 
-    evhttp_set_allowed_methods(http, UINT16_MAX & ~EVHTTP_REQ_CONNECT); /* the router refuses better */
+    evhttp_set_allowed_methods(http, http_exchanges_methods());
     evhttp_set_max_body_size(http, HTTP_MAX_BODY_SIZE);
     evhttp_set_max_headers_size(http, HTTP_MAX_HEADERS_SIZE);
     /* Reads a body that is too large to its end, or its sender would see a reset and not the 413. */
