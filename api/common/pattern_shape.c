@@ -2,8 +2,8 @@
  * names and dates. */
 #include "common/pattern.h"
 
-#include "common/ascii.h"
 #include "common/pattern_syntax.h"
+#include "common/take.h"
 #include "common/text.h"
 
 #ifdef __SSE2__
@@ -131,23 +131,39 @@ static bool drop_name(struct shaper *s, const char *names)
     return false;
 }
 
-static bool is_hex_pair(const char *text)
+/* The length of a group such as ":ab" or ":face" that starts text, or 0. */
+static size_t hex_group_len(struct span text)
 {
-    return is_hex_letter(text[0]) && is_hex_letter(text[1]);
+    struct span rest = text;
+
+    if (!take_char(&rest, ':'))
+        return 0;
+    size_t letters = take_while(&rest, is_hex_letter).len;
+    return letters && letters <= 4 && pattern_class(take_peek(rest)) & BREAK ? 1 + letters : 0;
 }
 
-/* A mask also takes the parts of a date or a hardware address that happen to have no digit. */
+/* A mask also takes the parts of a date, or of a MAC or IPv6 address, that happen to have no digit. */
 static void put_mask(struct shaper *s)
 {
     while (drop_name(s, "JanFebMarAprMayJunJulAugSepOctNovDecMonTueWedThuFriSatSun"))
         continue;
-    while (s->out - s->start >= 3 && s->out[-1] == ':' && is_hex_pair(s->out - 3) &&
-           (s->out - 3 == s->start || pattern_class(s->out[-4]) & BREAK))
+    while (s->out - s->start >= 3 && s->out[-1] == ':' && is_hex_letter(s->out[-2]) &&
+           is_hex_letter(s->out[-3]) && (s->out - 3 == s->start || pattern_class(s->out[-4]) & BREAK))
         s->out -= 3;
-    while (s->in_end - s->in >= 3 && s->in[0] == ':' && is_hex_pair(s->in + 1) &&
-           (s->in + 3 == s->in_end || pattern_class(s->in[3]) & BREAK))
-        s->in += 3;
+    for (size_t len; (len = hex_group_len(span_make(s->in, (size_t)(s->in_end - s->in))));)
+        s->in += len;
     s->out = pattern_put_mask(s->start, s->out);
+}
+
+/* Where a path has a query, as in /jobs?user=ann&all=yes, this is the end of that. */
+static const char *skip_query(struct span path, const char *limit)
+{
+    const char *end = path.data + path.len;
+
+    if (end < limit && *end == '=' && memchr(path.data, '?', path.len))
+        while (end < limit && (*end == '=' || *end == ':' || !(pattern_class(*end) & BREAK)))
+            end++;
+    return end;
 }
 
 /* Deals with the word around the sign at s->in. Its start, no earlier than copied, is already in the output.
@@ -170,7 +186,7 @@ static void shape_word(struct shaper *s, const char *copied)
             *s->out++ = *s->in++;
     } else if ((classes & DIGIT && !is_name_with_digit(word)) || is_path_or_host(word)) {
         s->out -= s->in - first;
-        s->in = end;
+        s->in = skip_query(word, s->in_end);
         put_mask(s);
     } else {
         while (s->in < end && s->out < s->start + PATTERN_MAX_SHAPE)

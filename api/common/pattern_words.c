@@ -2,8 +2,6 @@
 
 #include "common/take.h"
 
-#include <strings.h>
-
 static bool is_break(char c)
 {
     return pattern_class(c) & PATTERN_BREAK;
@@ -22,15 +20,17 @@ static bool is_dot(char c)
 /* Programs choose a unit to suit the number, so a unit goes with the mask before it. */
 static bool is_unit(struct span text, struct span word)
 {
-    static const char *const units[] = { "B",   "KB", "MB", "GB", "TB", "KiB", "MiB", "GiB",
-                                         "TiB", "ns", "us", "ms", "s",  "sec", "min" };
+    static const char units[][4] = { "b",   "kb", "mb", "gb", "tb", "kib", "mib", "gib",
+                                     "tib", "ns", "us", "ms", "s",  "sec", "min" };
+    char lower[sizeof(units[0])] = "";
     const size_t lead = PATTERN_MASK_LEN + 1;
 
-    if (word.len > 3 || word.data - text.data < (ptrdiff_t)lead ||
+    if (word.len >= sizeof(lower) || word.data - text.data < (ptrdiff_t)lead ||
         memcmp(word.data - lead, PATTERN_MASK " ", lead) != 0)
         return false;
+    ascii_copy_lower(lower, word);
     for (size_t i = 0; i < ARRAY_SIZE(units); i++)
-        if (strlen(units[i]) == word.len && strncasecmp(units[i], word.data, word.len) == 0)
+        if (memcmp(units[i], lower, sizeof(lower)) == 0)
             return true;
     return false;
 }
@@ -65,14 +65,12 @@ struct span pattern_words_gap(const struct pattern_words *words, size_t index)
     return span_make(start, (size_t)(end - start));
 }
 
-static const char *find_mask(struct span text)
+const char *pattern_find_mask(struct span text)
 {
-    return text.len < PATTERN_MASK_LEN ? NULL : memmem(text.data, text.len, PATTERN_MASK, PATTERN_MASK_LEN);
-}
-
-bool pattern_has_mask(struct span text)
-{
-    return find_mask(text);
+    for (size_t i = 0; i + PATTERN_MASK_LEN <= text.len; i++)
+        if (memcmp(text.data + i, PATTERN_MASK, PATTERN_MASK_LEN) == 0)
+            return text.data + i;
+    return NULL;
 }
 
 void pattern_add_mask(struct buffer *out)
@@ -90,7 +88,7 @@ void pattern_add_mask(struct buffer *out)
 
 void pattern_add_gap(struct buffer *out, struct span gap)
 {
-    const char *mask = find_mask(gap);
+    const char *mask = pattern_find_mask(gap);
 
     if (mask) {
         buffer_add_span(out, take_bytes(&gap, (size_t)(mask - gap.data)));

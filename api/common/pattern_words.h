@@ -18,7 +18,8 @@ void pattern_words_split(struct pattern_words *words, struct span text);
 /* What comes before a word; with index == count, what follows the last. */
 struct span pattern_words_gap(const struct pattern_words *words, size_t index);
 
-bool pattern_has_mask(struct span text);
+/* The first, or NULL. */
+const char *pattern_find_mask(struct span text);
 /* Appends a mask, unless one at the end of out can stand for both. */
 void pattern_add_mask(struct buffer *out);
 /* Appends text, whose first mask may join one at the end of out. */
