@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,8 @@ from typing import Any
 from processes import Command
 from searches import Search
 from system import Setup, System, size_of_tree
+
+MERGER_REST_SECONDS = 3
 
 
 class Stack:
@@ -74,7 +77,10 @@ class QuietCms(Cms):
         return json.loads(self.stack.run("status", "--json").splitlines()[0])
 
     def _is_merged(self) -> bool:
-        return bool(self._status()["store"]["unmerged_blocks"] == 0)
+        """The status dates from the end of the merger's last pass, so it must hold over a few of them."""
+        before = self._status()["store"]["unmerged_blocks"], self.disk_bytes()
+        time.sleep(MERGER_REST_SECONDS)
+        return before == (0, self.disk_bytes()) and self._status()["store"]["unmerged_blocks"] == 0
 
     def has_stored(self, count: int) -> bool:
         status = self._status()
@@ -82,4 +88,4 @@ class QuietCms(Cms):
         return caught_up and super().has_stored(count)
 
     def compact(self) -> None:
-        self.runner.wait_until("background merging", self._is_merged, pause=0.5)
+        self.runner.wait_until("background merging", self._is_merged)
