@@ -26,23 +26,32 @@ static int check_database(const config_setting_t *group, struct cms_error *err)
     return 0;
 }
 
+static int read_logmgr(const config_setting_t *place, const struct logmgr_group *group,
+                       struct manager_settings *settings, struct cms_error *err)
+{
+    settings->inputs = group->inputs;
+    if (!group->journal)
+        return config_fail(place, err,
+                           "the manager needs a journal: logmgr = { journal = { dir = \"...\"; }; };");
+    if (inputs_check(group->inputs, err) < 0 ||
+        journal_settings_read(group->journal, &settings->journal, err) < 0 ||
+        store_settings_read(group->store, &settings->store, err) < 0)
+        return -1;
+    return query_settings_read(group->search, &settings->search, err);
+}
+
 int manager_settings_read(const struct config_sections *sections, void *result, struct endpoints *listen,
                           struct cms_error *err)
 {
     static const char *const default_address = DEFAULT_MANAGER_ADDRESS;
+    const config_setting_t *place = sections->logmgr ? sections->logmgr : sections->root;
     struct logmgr_group group = { .listen = { &default_address, 1 } };
     struct manager_settings *settings = result;
-    const config_setting_t *place =
-        sections->logmgr ? config_locate(sections->logmgr, "listen") : sections->root;
 
     if (config_read_group(sections->logmgr, keys, ARRAY_SIZE(keys), &group, err) < 0 ||
-        endpoints_read(place, group.listen, listen, err) < 0 || inputs_check(group.inputs, err) < 0 ||
-        journal_settings_read(group.journal, &settings->journal, err) < 0 ||
-        store_settings_read(group.store, &settings->store, err) < 0 ||
-        query_settings_read(group.search, &settings->search, err) < 0 ||
-        check_database(sections->database, err) < 0)
+        endpoints_read(config_locate(place, "listen"), group.listen, listen, err) < 0 ||
+        read_logmgr(place, &group, settings, err) < 0)
         return -1;
     settings->database = sections->database;
-    settings->inputs = group.inputs;
-    return 0;
+    return check_database(sections->database, err);
 }
