@@ -4,6 +4,8 @@
 
 #include "common/span.h"
 
+#include <stdint.h>
+
 static inline bool ascii_is_digit(char c)
 {
     return (unsigned char)(c - '0') < 10;
@@ -33,6 +35,21 @@ static inline bool ascii_is_space(char c)
 static inline bool ascii_is_one_of(char c, const char *choices)
 {
     return c && strchr(choices, c);
+}
+
+/* Whether no byte lies beyond ASCII. */
+static inline bool ascii_is_all(struct span text)
+{
+    uint64_t seen = 0, eight;
+    size_t at = 0;
+
+    for (; at + sizeof(eight) <= text.len; at += sizeof(eight)) {
+        memcpy(&eight, text.data + at, sizeof(eight));
+        seen |= eight;
+    }
+    for (; at < text.len; at++)
+        seen |= (unsigned char)text.data[at];
+    return !(seen & UINT64_C(0x8080808080808080));
 }
 
 static inline char ascii_lower(char c)

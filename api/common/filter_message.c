@@ -40,14 +40,6 @@ int filter_message_add(struct filter_message *message, enum message_test_kind ki
     return test->value.failed ? cms_error_set(err, ENOMEM, "out of memory") : 0;
 }
 
-static bool has_letters_beyond_ascii(struct span text)
-{
-    for (size_t i = 0; i < text.len; i++)
-        if ((unsigned char)text.data[i] >= 0x80)
-            return text_is_utf8(text);
-    return false;
-}
-
 static int prepare_regex(struct message_test *test, struct span pattern, bool ignore_case,
                          struct cms_error *err)
 {
@@ -81,7 +73,7 @@ static int prepare(struct message_test *test, const struct filter_message *messa
 
     if (test->kind == MESSAGE_MATCHES_REGEX)
         return prepare_regex(test, value, message->ignore_case, err);
-    if (message->ignore_case && has_letters_beyond_ascii(value))
+    if (message->ignore_case && !ascii_is_all(value) && text_is_utf8(value))
         return prepare_unicode_text(test, message->whole_word, err);
     test->literal.ignore_case = message->ignore_case;
     test->literal.whole_word = message->whole_word;

@@ -1,5 +1,6 @@
 #include "common/filter_regex.h"
 
+#include "common/ascii.h"
 #include "common/text.h"
 #include "common/words.h"
 
@@ -91,13 +92,15 @@ void regex_scratch_destroy(struct regex_scratch *scratch)
     free(scratch);
 }
 
+/* The native code of PCRE2 10.42, when it allows invalid UTF-8, never lets \D, \S or \W match a character of
+ * several bytes. The interpreter does. */
 static int run(const struct regex *regex, struct span subject, struct regex_scratch *scratch)
 {
     PCRE2_SPTR bytes = (PCRE2_SPTR)(subject.len ? subject.data : "");
 
-    if (regex->is_native)
+    if (regex->is_native && ascii_is_all(subject))
         return pcre2_jit_match(regex->code, bytes, subject.len, 0, 0, scratch->data, scratch->limits);
-    return pcre2_match(regex->code, bytes, subject.len, 0, 0, scratch->data, scratch->limits);
+    return pcre2_match(regex->code, bytes, subject.len, 0, PCRE2_NO_JIT, scratch->data, scratch->limits);
 }
 
 enum regex_result regex_match(const struct regex *regex, struct span subject, struct regex_scratch *scratch)
