@@ -131,15 +131,16 @@ static bool drop_name(struct shaper *s, const char *names)
     return false;
 }
 
-/* The length of a group such as ":ab" or ":face" that starts text, or 0. */
+/* The length of a group such as ":ab" or "::face" that starts text, or 0. */
 static size_t hex_group_len(struct span text)
 {
     struct span rest = text;
 
     if (!take_char(&rest, ':'))
         return 0;
+    take_char(&rest, ':');
     size_t letters = take_while(&rest, is_hex_letter).len;
-    return letters && letters <= 4 && pattern_class(take_peek(rest)) & BREAK ? 1 + letters : 0;
+    return letters && letters <= 4 && pattern_class(take_peek(rest)) & BREAK ? text.len - rest.len : 0;
 }
 
 /* A mask also takes the parts of a date, or of a MAC or IPv6 address, that happen to have no digit. */

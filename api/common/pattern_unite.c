@@ -87,6 +87,7 @@ static int find_families(const struct string_table *texts, int *last, int *previ
 
         pattern_words_split(&words, string_table_get(texts, i));
         buffer_clear(&list);
+        buffer_add_char(&list, words.text.len ? '+' : '-'); /* the empty text is no case of "<*>" */
         for (size_t w = 0; w < words.count; w++) {
             buffer_add_span(&list, words.word[w]);
             buffer_add_char(&list, ' ');
