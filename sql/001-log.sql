@@ -1,4 +1,5 @@
--- The log: blocks of records in daily partitions. The tables are private; the view log is the contract.
+-- The log: blocks of records in daily partitions. The view log is the contract; all else here is private.
+-- logmgr/store/block.h describes the bytes that the views take apart.
 
 -- How far each manager's journal is stored. It moves in the transaction that stores a window.
 CREATE TABLE IF NOT EXISTS journal_position (
@@ -8,9 +9,254 @@ CREATE TABLE IF NOT EXISTS journal_position (
 
 -- The manager splits a partition for each day off the catch-all, ahead of time.
 CREATE TABLE IF NOT EXISTS block (
+    id BIGINT NOT NULL AUTO_INCREMENT,
     day DATE NOT NULL,
-    id BIGINT NOT NULL,
-    data LONGBLOB NOT NULL,
-    PRIMARY KEY (day, id)
+    format SMALLINT NOT NULL,
+    checksum BIGINT NOT NULL,
+    head_bytes INT NOT NULL,
+    row_count INT NOT NULL,
+    total BIGINT NOT NULL,
+    weight INT NOT NULL,
+    min_time BIGINT NOT NULL,
+    max_time BIGINT NOT NULL,
+    time_unit INT NOT NULL,
+    min_received BIGINT NOT NULL,
+    max_received BIGINT NOT NULL,
+    received_base BIGINT NOT NULL,
+    received_follows TINYINT NOT NULL,
+    severities SMALLINT NOT NULL,
+    sources INT NOT NULL,
+    words MEDIUMBLOB NOT NULL,
+    data MEDIUMBLOB NOT NULL,
+    PRIMARY KEY (id, day)
 ) ENGINE = InnoDB ROW_FORMAT = DYNAMIC
 PARTITION BY RANGE COLUMNS (day) (PARTITION later VALUES LESS THAN (MAXVALUE));
+
+-- A row a block, with its columns cut out by the directory and still compressed.
+CREATE OR REPLACE ALGORITHM = MERGE VIEW block_columns AS
+SELECT day, head_bytes, row_count, min_time, time_unit, received_base, received_follows, data,
+    SUBSTR(data, CONV(HEX(SUBSTR(data, 1, 4)), 16, 10), CONV(HEX(SUBSTR(data, 5, 4)), 16, 10)) AS time,
+    SUBSTR(data, CONV(HEX(SUBSTR(data, 9, 4)), 16, 10), CONV(HEX(SUBSTR(data, 13, 4)), 16, 10)) AS received,
+    SUBSTR(data, CONV(HEX(SUBSTR(data, 17, 4)), 16, 10), CONV(HEX(SUBSTR(data, 21, 4)), 16, 10)) AS repeats,
+    SUBSTR(data, CONV(HEX(SUBSTR(data, 25, 4)), 16, 10), CONV(HEX(SUBSTR(data, 29, 4)), 16, 10)) AS priority,
+    SUBSTR(data, CONV(HEX(SUBSTR(data, 33, 4)), 16, 10), CONV(HEX(SUBSTR(data, 37, 4)), 16, 10)) AS source,
+    SUBSTR(data, CONV(HEX(SUBSTR(data, 49, 4)), 16, 10), CONV(HEX(SUBSTR(data, 53, 4)), 16, 10)) AS pid_number,
+    SUBSTR(data, CONV(HEX(SUBSTR(data, 57, 4)), 16, 10), CONV(HEX(SUBSTR(data, 61, 4)), 16, 10)) AS host_entries,
+    SUBSTR(data, CONV(HEX(SUBSTR(data, 121, 4)), 16, 10), CONV(HEX(SUBSTR(data, 125, 4)), 16, 10)) AS host_offsets,
+    SUBSTR(data, CONV(HEX(SUBSTR(data, 185, 4)), 16, 10), CONV(HEX(SUBSTR(data, 189, 4)), 16, 10)) AS host_names,
+    SUBSTR(data, CONV(HEX(SUBSTR(data, 65, 4)), 16, 10), CONV(HEX(SUBSTR(data, 69, 4)), 16, 10)) AS program_entries,
+    SUBSTR(data, CONV(HEX(SUBSTR(data, 129, 4)), 16, 10), CONV(HEX(SUBSTR(data, 133, 4)), 16, 10)) AS program_offsets,
+    SUBSTR(data, CONV(HEX(SUBSTR(data, 193, 4)), 16, 10), CONV(HEX(SUBSTR(data, 197, 4)), 16, 10)) AS program_names,
+    SUBSTR(data, CONV(HEX(SUBSTR(data, 73, 4)), 16, 10), CONV(HEX(SUBSTR(data, 77, 4)), 16, 10)) AS pid_entries,
+    SUBSTR(data, CONV(HEX(SUBSTR(data, 137, 4)), 16, 10), CONV(HEX(SUBSTR(data, 141, 4)), 16, 10)) AS pid_offsets,
+    SUBSTR(data, CONV(HEX(SUBSTR(data, 201, 4)), 16, 10), CONV(HEX(SUBSTR(data, 205, 4)), 16, 10)) AS pid_names,
+    SUBSTR(data, CONV(HEX(SUBSTR(data, 89, 4)), 16, 10), CONV(HEX(SUBSTR(data, 93, 4)), 16, 10)) AS type_entries,
+    SUBSTR(data, CONV(HEX(SUBSTR(data, 153, 4)), 16, 10), CONV(HEX(SUBSTR(data, 157, 4)), 16, 10)) AS type_offsets,
+    SUBSTR(data, CONV(HEX(SUBSTR(data, 217, 4)), 16, 10), CONV(HEX(SUBSTR(data, 221, 4)), 16, 10)) AS type_names,
+    SUBSTR(data, CONV(HEX(SUBSTR(data, 97, 4)), 16, 10), CONV(HEX(SUBSTR(data, 101, 4)), 16, 10)) AS job_entries,
+    SUBSTR(data, CONV(HEX(SUBSTR(data, 161, 4)), 16, 10), CONV(HEX(SUBSTR(data, 165, 4)), 16, 10)) AS job_offsets,
+    SUBSTR(data, CONV(HEX(SUBSTR(data, 225, 4)), 16, 10), CONV(HEX(SUBSTR(data, 229, 4)), 16, 10)) AS job_names,
+    SUBSTR(data, CONV(HEX(SUBSTR(data, 113, 4)), 16, 10), CONV(HEX(SUBSTR(data, 117, 4)), 16, 10)) AS fields_entries,
+    SUBSTR(data, CONV(HEX(SUBSTR(data, 177, 4)), 16, 10), CONV(HEX(SUBSTR(data, 181, 4)), 16, 10)) AS fields_offsets,
+    SUBSTR(data, CONV(HEX(SUBSTR(data, 241, 4)), 16, 10), CONV(HEX(SUBSTR(data, 245, 4)), 16, 10)) AS fields_names,
+    SUBSTR(data, CONV(HEX(SUBSTR(data, 249, 4)), 16, 10), CONV(HEX(SUBSTR(data, 253, 4)), 16, 10)) AS chunks
+FROM block;
+
+-- A row a record, with its numbers read from their byte planes. A plane that is absent reads as ''.
+-- Each one-row JSON_TABLE inflates a column once for the block, and the join order keeps it so.
+CREATE OR REPLACE ALGORITHM = MERGE VIEW block_rows AS
+SELECT b.day, b.received_follows, m.message,
+    b.min_time + b.time_unit * CAST(CONV(CONCAT('0',
+        SUBSTR(time.hex, 2 * (6 * b.row_count + k.first_row + m.place) - 1, 2),
+        SUBSTR(time.hex, 2 * (5 * b.row_count + k.first_row + m.place) - 1, 2),
+        SUBSTR(time.hex, 2 * (4 * b.row_count + k.first_row + m.place) - 1, 2),
+        SUBSTR(time.hex, 2 * (3 * b.row_count + k.first_row + m.place) - 1, 2),
+        SUBSTR(time.hex, 2 * (2 * b.row_count + k.first_row + m.place) - 1, 2),
+        SUBSTR(time.hex, 2 * (b.row_count + k.first_row + m.place) - 1, 2),
+        SUBSTR(time.hex, 2 * (k.first_row + m.place) - 1, 2)), 16, 10) AS SIGNED) AS time,
+    b.received_base + CAST(CONV(CONCAT('0',
+        SUBSTR(received.hex, 2 * (3 * b.row_count + k.first_row + m.place) - 1, 2),
+        SUBSTR(received.hex, 2 * (2 * b.row_count + k.first_row + m.place) - 1, 2),
+        SUBSTR(received.hex, 2 * (b.row_count + k.first_row + m.place) - 1, 2),
+        SUBSTR(received.hex, 2 * (k.first_row + m.place) - 1, 2)), 16, 10) AS SIGNED) AS received,
+    CAST(CONV(CONCAT('0',
+        SUBSTR(repeats.hex, 2 * (3 * b.row_count + k.first_row + m.place) - 1, 2),
+        SUBSTR(repeats.hex, 2 * (2 * b.row_count + k.first_row + m.place) - 1, 2),
+        SUBSTR(repeats.hex, 2 * (b.row_count + k.first_row + m.place) - 1, 2),
+        SUBSTR(repeats.hex, 2 * (k.first_row + m.place) - 1, 2)), 16, 10) AS SIGNED) AS repeats,
+    CAST(CONV(CONCAT('0', SUBSTR(priority.hex, 2 * (k.first_row + m.place) - 1, 2)), 16, 10) AS SIGNED) AS priority,
+    CAST(CONV(CONCAT('0', SUBSTR(source.hex, 2 * (k.first_row + m.place) - 1, 2)), 16, 10) AS SIGNED) AS source,
+    CAST(CONV(CONCAT('0',
+        SUBSTR(pid_number.hex, 2 * (3 * b.row_count + k.first_row + m.place) - 1, 2),
+        SUBSTR(pid_number.hex, 2 * (2 * b.row_count + k.first_row + m.place) - 1, 2),
+        SUBSTR(pid_number.hex, 2 * (b.row_count + k.first_row + m.place) - 1, 2),
+        SUBSTR(pid_number.hex, 2 * (k.first_row + m.place) - 1, 2)), 16, 10) AS SIGNED) AS pid_number,
+    CAST(CONV(CONCAT('0',
+        SUBSTR(host_entries.hex, 2 * (b.row_count + k.first_row + m.place) - 1, 2),
+        SUBSTR(host_entries.hex, 2 * (k.first_row + m.place) - 1, 2)), 16, 10) AS SIGNED) AS host_entry,
+    host_offsets.hex AS host_offsets, host_names.hex AS host_names,
+    CAST(CONV(CONCAT('0',
+        SUBSTR(program_entries.hex, 2 * (b.row_count + k.first_row + m.place) - 1, 2),
+        SUBSTR(program_entries.hex, 2 * (k.first_row + m.place) - 1, 2)), 16, 10) AS SIGNED) AS program_entry,
+    program_offsets.hex AS program_offsets, program_names.hex AS program_names,
+    CAST(CONV(CONCAT('0',
+        SUBSTR(pid_entries.hex, 2 * (b.row_count + k.first_row + m.place) - 1, 2),
+        SUBSTR(pid_entries.hex, 2 * (k.first_row + m.place) - 1, 2)), 16, 10) AS SIGNED) AS pid_entry,
+    pid_offsets.hex AS pid_offsets, pid_names.hex AS pid_names,
+    CAST(CONV(CONCAT('0',
+        SUBSTR(type_entries.hex, 2 * (b.row_count + k.first_row + m.place) - 1, 2),
+        SUBSTR(type_entries.hex, 2 * (k.first_row + m.place) - 1, 2)), 16, 10) AS SIGNED) AS type_entry,
+    type_offsets.hex AS type_offsets, type_names.hex AS type_names,
+    CAST(CONV(CONCAT('0',
+        SUBSTR(job_entries.hex, 2 * (b.row_count + k.first_row + m.place) - 1, 2),
+        SUBSTR(job_entries.hex, 2 * (k.first_row + m.place) - 1, 2)), 16, 10) AS SIGNED) AS job_entry,
+    job_offsets.hex AS job_offsets, job_names.hex AS job_names,
+    CAST(CONV(CONCAT('0',
+        SUBSTR(fields_entries.hex, 2 * (b.row_count + k.first_row + m.place) - 1, 2),
+        SUBSTR(fields_entries.hex, 2 * (k.first_row + m.place) - 1, 2)), 16, 10) AS SIGNED) AS fields_entry,
+    fields_offsets.hex AS fields_offsets, fields_names.hex AS fields_names
+FROM block_columns b
+    STRAIGHT_JOIN JSON_TABLE(JSON_ARRAY(IFNULL(HEX(UNCOMPRESS(b.time)), '')), '$'
+        COLUMNS (hex LONGTEXT CHARACTER SET latin1 PATH '$[0]')) time
+    STRAIGHT_JOIN JSON_TABLE(JSON_ARRAY(IFNULL(HEX(UNCOMPRESS(b.received)), '')), '$'
+        COLUMNS (hex LONGTEXT CHARACTER SET latin1 PATH '$[0]')) received
+    STRAIGHT_JOIN JSON_TABLE(JSON_ARRAY(IFNULL(HEX(UNCOMPRESS(b.repeats)), '')), '$'
+        COLUMNS (hex LONGTEXT CHARACTER SET latin1 PATH '$[0]')) repeats
+    STRAIGHT_JOIN JSON_TABLE(JSON_ARRAY(IFNULL(HEX(UNCOMPRESS(b.priority)), '')), '$'
+        COLUMNS (hex LONGTEXT CHARACTER SET latin1 PATH '$[0]')) priority
+    STRAIGHT_JOIN JSON_TABLE(JSON_ARRAY(IFNULL(HEX(UNCOMPRESS(b.source)), '')), '$'
+        COLUMNS (hex LONGTEXT CHARACTER SET latin1 PATH '$[0]')) source
+    STRAIGHT_JOIN JSON_TABLE(JSON_ARRAY(IFNULL(HEX(UNCOMPRESS(b.pid_number)), '')), '$'
+        COLUMNS (hex LONGTEXT CHARACTER SET latin1 PATH '$[0]')) pid_number
+    STRAIGHT_JOIN JSON_TABLE(JSON_ARRAY(IFNULL(HEX(UNCOMPRESS(b.host_entries)), '')), '$'
+        COLUMNS (hex LONGTEXT CHARACTER SET latin1 PATH '$[0]')) host_entries
+    STRAIGHT_JOIN JSON_TABLE(JSON_ARRAY(IFNULL(HEX(UNCOMPRESS(b.host_offsets)), '')), '$'
+        COLUMNS (hex LONGTEXT CHARACTER SET latin1 PATH '$[0]')) host_offsets
+    STRAIGHT_JOIN JSON_TABLE(JSON_ARRAY(IFNULL(HEX(UNCOMPRESS(b.host_names)), '')), '$'
+        COLUMNS (hex LONGTEXT CHARACTER SET latin1 PATH '$[0]')) host_names
+    STRAIGHT_JOIN JSON_TABLE(JSON_ARRAY(IFNULL(HEX(UNCOMPRESS(b.program_entries)), '')), '$'
+        COLUMNS (hex LONGTEXT CHARACTER SET latin1 PATH '$[0]')) program_entries
+    STRAIGHT_JOIN JSON_TABLE(JSON_ARRAY(IFNULL(HEX(UNCOMPRESS(b.program_offsets)), '')), '$'
+        COLUMNS (hex LONGTEXT CHARACTER SET latin1 PATH '$[0]')) program_offsets
+    STRAIGHT_JOIN JSON_TABLE(JSON_ARRAY(IFNULL(HEX(UNCOMPRESS(b.program_names)), '')), '$'
+        COLUMNS (hex LONGTEXT CHARACTER SET latin1 PATH '$[0]')) program_names
+    STRAIGHT_JOIN JSON_TABLE(JSON_ARRAY(IFNULL(HEX(UNCOMPRESS(b.pid_entries)), '')), '$'
+        COLUMNS (hex LONGTEXT CHARACTER SET latin1 PATH '$[0]')) pid_entries
+    STRAIGHT_JOIN JSON_TABLE(JSON_ARRAY(IFNULL(HEX(UNCOMPRESS(b.pid_offsets)), '')), '$'
+        COLUMNS (hex LONGTEXT CHARACTER SET latin1 PATH '$[0]')) pid_offsets
+    STRAIGHT_JOIN JSON_TABLE(JSON_ARRAY(IFNULL(HEX(UNCOMPRESS(b.pid_names)), '')), '$'
+        COLUMNS (hex LONGTEXT CHARACTER SET latin1 PATH '$[0]')) pid_names
+    STRAIGHT_JOIN JSON_TABLE(JSON_ARRAY(IFNULL(HEX(UNCOMPRESS(b.type_entries)), '')), '$'
+        COLUMNS (hex LONGTEXT CHARACTER SET latin1 PATH '$[0]')) type_entries
+    STRAIGHT_JOIN JSON_TABLE(JSON_ARRAY(IFNULL(HEX(UNCOMPRESS(b.type_offsets)), '')), '$'
+        COLUMNS (hex LONGTEXT CHARACTER SET latin1 PATH '$[0]')) type_offsets
+    STRAIGHT_JOIN JSON_TABLE(JSON_ARRAY(IFNULL(HEX(UNCOMPRESS(b.type_names)), '')), '$'
+        COLUMNS (hex LONGTEXT CHARACTER SET latin1 PATH '$[0]')) type_names
+    STRAIGHT_JOIN JSON_TABLE(JSON_ARRAY(IFNULL(HEX(UNCOMPRESS(b.job_entries)), '')), '$'
+        COLUMNS (hex LONGTEXT CHARACTER SET latin1 PATH '$[0]')) job_entries
+    STRAIGHT_JOIN JSON_TABLE(JSON_ARRAY(IFNULL(HEX(UNCOMPRESS(b.job_offsets)), '')), '$'
+        COLUMNS (hex LONGTEXT CHARACTER SET latin1 PATH '$[0]')) job_offsets
+    STRAIGHT_JOIN JSON_TABLE(JSON_ARRAY(IFNULL(HEX(UNCOMPRESS(b.job_names)), '')), '$'
+        COLUMNS (hex LONGTEXT CHARACTER SET latin1 PATH '$[0]')) job_names
+    STRAIGHT_JOIN JSON_TABLE(JSON_ARRAY(IFNULL(HEX(UNCOMPRESS(b.fields_entries)), '')), '$'
+        COLUMNS (hex LONGTEXT CHARACTER SET latin1 PATH '$[0]')) fields_entries
+    STRAIGHT_JOIN JSON_TABLE(JSON_ARRAY(IFNULL(HEX(UNCOMPRESS(b.fields_offsets)), '')), '$'
+        COLUMNS (hex LONGTEXT CHARACTER SET latin1 PATH '$[0]')) fields_offsets
+    STRAIGHT_JOIN JSON_TABLE(JSON_ARRAY(IFNULL(HEX(UNCOMPRESS(b.fields_names)), '')), '$'
+        COLUMNS (hex LONGTEXT CHARACTER SET latin1 PATH '$[0]')) fields_names
+    STRAIGHT_JOIN JSON_TABLE(CONVERT(UNCOMPRESS(b.chunks) USING utf8mb4), '$[*]'
+        COLUMNS (first_row INT PATH '$[0]', start INT PATH '$[1]', size INT PATH '$[2]')) k
+    STRAIGHT_JOIN JSON_TABLE(CONVERT(UNCOMPRESS(SUBSTR(b.data, b.head_bytes + k.start, k.size)) USING utf8mb4), '$[*]'
+        COLUMNS (place FOR ORDINALITY, message MEDIUMTEXT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin PATH '$')) m;
+
+-- Where each name starts and ends in its dictionary.
+CREATE OR REPLACE ALGORITHM = MERGE VIEW block_names AS
+SELECT day, received_follows, message, time, received, repeats, priority, source, pid_number,
+    host_entry, host_names,
+    CONV(CONCAT(
+        SUBSTR(host_offsets, LENGTH(host_offsets) DIV 3 * 2 + 2 * host_entry + 1, 2),
+        SUBSTR(host_offsets, LENGTH(host_offsets) DIV 3 + 2 * host_entry + 1, 2),
+        SUBSTR(host_offsets, 2 * host_entry + 1, 2)), 16, 10) AS host_start,
+    CONV(CONCAT(
+        SUBSTR(host_offsets, LENGTH(host_offsets) DIV 3 * 2 + 2 * host_entry + 3, 2),
+        SUBSTR(host_offsets, LENGTH(host_offsets) DIV 3 + 2 * host_entry + 3, 2),
+        SUBSTR(host_offsets, 2 * host_entry + 3, 2)), 16, 10) AS host_end,
+    program_entry, program_names,
+    CONV(CONCAT(
+        SUBSTR(program_offsets, LENGTH(program_offsets) DIV 3 * 2 + 2 * program_entry + 1, 2),
+        SUBSTR(program_offsets, LENGTH(program_offsets) DIV 3 + 2 * program_entry + 1, 2),
+        SUBSTR(program_offsets, 2 * program_entry + 1, 2)), 16, 10) AS program_start,
+    CONV(CONCAT(
+        SUBSTR(program_offsets, LENGTH(program_offsets) DIV 3 * 2 + 2 * program_entry + 3, 2),
+        SUBSTR(program_offsets, LENGTH(program_offsets) DIV 3 + 2 * program_entry + 3, 2),
+        SUBSTR(program_offsets, 2 * program_entry + 3, 2)), 16, 10) AS program_end,
+    pid_entry, pid_names,
+    CONV(CONCAT(
+        SUBSTR(pid_offsets, LENGTH(pid_offsets) DIV 3 * 2 + 2 * pid_entry + 1, 2),
+        SUBSTR(pid_offsets, LENGTH(pid_offsets) DIV 3 + 2 * pid_entry + 1, 2),
+        SUBSTR(pid_offsets, 2 * pid_entry + 1, 2)), 16, 10) AS pid_start,
+    CONV(CONCAT(
+        SUBSTR(pid_offsets, LENGTH(pid_offsets) DIV 3 * 2 + 2 * pid_entry + 3, 2),
+        SUBSTR(pid_offsets, LENGTH(pid_offsets) DIV 3 + 2 * pid_entry + 3, 2),
+        SUBSTR(pid_offsets, 2 * pid_entry + 3, 2)), 16, 10) AS pid_end,
+    type_entry, type_names,
+    CONV(CONCAT(
+        SUBSTR(type_offsets, LENGTH(type_offsets) DIV 3 * 2 + 2 * type_entry + 1, 2),
+        SUBSTR(type_offsets, LENGTH(type_offsets) DIV 3 + 2 * type_entry + 1, 2),
+        SUBSTR(type_offsets, 2 * type_entry + 1, 2)), 16, 10) AS type_start,
+    CONV(CONCAT(
+        SUBSTR(type_offsets, LENGTH(type_offsets) DIV 3 * 2 + 2 * type_entry + 3, 2),
+        SUBSTR(type_offsets, LENGTH(type_offsets) DIV 3 + 2 * type_entry + 3, 2),
+        SUBSTR(type_offsets, 2 * type_entry + 3, 2)), 16, 10) AS type_end,
+    job_entry, job_names,
+    CONV(CONCAT(
+        SUBSTR(job_offsets, LENGTH(job_offsets) DIV 3 * 2 + 2 * job_entry + 1, 2),
+        SUBSTR(job_offsets, LENGTH(job_offsets) DIV 3 + 2 * job_entry + 1, 2),
+        SUBSTR(job_offsets, 2 * job_entry + 1, 2)), 16, 10) AS job_start,
+    CONV(CONCAT(
+        SUBSTR(job_offsets, LENGTH(job_offsets) DIV 3 * 2 + 2 * job_entry + 3, 2),
+        SUBSTR(job_offsets, LENGTH(job_offsets) DIV 3 + 2 * job_entry + 3, 2),
+        SUBSTR(job_offsets, 2 * job_entry + 3, 2)), 16, 10) AS job_end,
+    fields_entry, fields_names,
+    CONV(CONCAT(
+        SUBSTR(fields_offsets, LENGTH(fields_offsets) DIV 3 * 2 + 2 * fields_entry + 1, 2),
+        SUBSTR(fields_offsets, LENGTH(fields_offsets) DIV 3 + 2 * fields_entry + 1, 2),
+        SUBSTR(fields_offsets, 2 * fields_entry + 1, 2)), 16, 10) AS fields_start,
+    CONV(CONCAT(
+        SUBSTR(fields_offsets, LENGTH(fields_offsets) DIV 3 * 2 + 2 * fields_entry + 3, 2),
+        SUBSTR(fields_offsets, LENGTH(fields_offsets) DIV 3 + 2 * fields_entry + 3, 2),
+        SUBSTR(fields_offsets, 2 * fields_entry + 3, 2)), 16, 10) AS fields_end
+FROM block_rows;
+
+-- Times are UTC. A condition on received_day reads only those partitions.
+CREATE OR REPLACE ALGORITHM = MERGE VIEW log AS
+SELECT day AS received_day,
+    CAST('1970-01-01' AS DATETIME(6)) + INTERVAL time MICROSECOND AS time,
+    CAST('1970-01-01' AS DATETIME) + INTERVAL (received + received_follows * (time DIV 1000000)) SECOND AS received,
+    CAST(IF(host_entry = 0, NULL, CONVERT(UNHEX(SUBSTR(host_names, 2 * host_start + 1,
+        2 * (host_end - host_start))) USING utf8mb4)) AS CHAR(255) CHARACTER SET utf8mb4)
+        COLLATE utf8mb4_bin AS host,
+    CAST(NULL AS CHAR(255) CHARACTER SET utf8mb4) AS cname,
+    ELT(source % 128 + 1, 'syslog', 'console', 'scheduler', 'hardware', 'state', 'monitor', 'trace', 'trigger',
+        'app') AS source,
+    CAST(IF(program_entry = 0, NULL, CONVERT(UNHEX(SUBSTR(program_names, 2 * program_start + 1,
+        2 * (program_end - program_start))) USING utf8mb4)) AS CHAR(255) CHARACTER SET utf8mb4)
+        COLLATE utf8mb4_bin AS program,
+    CAST(IF(pid_number > 0, pid_number - 1, IF(pid_entry = 0, NULL, CONVERT(UNHEX(SUBSTR(pid_names, 2 * pid_start + 1,
+        2 * (pid_end - pid_start))) USING utf8mb4))) AS CHAR(255) CHARACTER SET utf8mb4)
+        COLLATE utf8mb4_bin AS pid,
+    ELT(priority DIV 8 + 1, 'kern', 'user', 'mail', 'daemon', 'auth', 'syslog', 'lpr', 'news', 'uucp', 'cron',
+        'authpriv', 'ftp', 'ntp', 'audit', 'alert', 'clock', 'local0', 'local1', 'local2', 'local3', 'local4',
+        'local5', 'local6', 'local7') AS facility,
+    ELT(priority % 8 + 1, 'emerg', 'alert', 'crit', 'err', 'warning', 'notice', 'info', 'debug') AS severity,
+    CAST(IF(type_entry = 0, NULL, CONVERT(UNHEX(SUBSTR(type_names, 2 * type_start + 1,
+        2 * (type_end - type_start))) USING utf8mb4)) AS CHAR(255) CHARACTER SET utf8mb4)
+        COLLATE utf8mb4_bin AS type,
+    CAST(IF(job_entry = 0, NULL, CONVERT(UNHEX(SUBSTR(job_names, 2 * job_start + 1,
+        2 * (job_end - job_start))) USING utf8mb4)) AS CHAR(255) CHARACTER SET utf8mb4)
+        COLLATE utf8mb4_bin AS job,
+    IF(fields_entry = 0, NULL, CONVERT(UNHEX(SUBSTR(fields_names, 2 * fields_start + 1,
+        2 * (fields_end - fields_start))) USING utf8mb4)) COLLATE utf8mb4_bin AS fields,
+    message,
+    repeats + 1 AS count
+FROM block_names;

@@ -86,6 +86,22 @@ int string_table_make_room(struct string_table *table, const struct string_table
     return grow(table, table->count + other->count);
 }
 
+size_t string_table_memory(const struct string_table *table)
+{
+    return buffer_len(&table->bytes) + table->capacity * (sizeof(*table->ends) + 2 * sizeof(*table->slots));
+}
+
+void string_table_clear(struct string_table *table)
+{
+    /* A table that was once large would make every small use pay for wiping it. */
+    if (table->capacity > 8 * (table->count + 1))
+        string_table_release(table);
+    if (table->slots)
+        memset(table->slots, 0, 2 * table->capacity * sizeof(*table->slots));
+    buffer_clear(&table->bytes);
+    table->count = 0;
+}
+
 void string_table_release(struct string_table *table)
 {
     buffer_release(&table->bytes);

@@ -19,6 +19,9 @@ int string_table_add(struct string_table *table, struct span string);
 int string_table_find(const struct string_table *table, struct span string);
 /* After this, adding any of other's strings cannot fail. -1 without memory. */
 int string_table_make_room(struct string_table *table, const struct string_table *other);
+size_t string_table_memory(const struct string_table *table);
+/* Empties the table, and keeps its memory if it was well used. */
+void string_table_clear(struct string_table *table);
 /* Frees the memory and leaves an empty table. */
 void string_table_release(struct string_table *table);
 

@@ -43,3 +43,12 @@ char *memory_copy_text(const char *text)
 {
     return text ? memory_require(strdup(text)) : NULL;
 }
+
+uint32_t memory_intern(struct string_table *table, struct span string)
+{
+    int number = string_table_add(table, string);
+
+    if (number < 0)
+        give_up();
+    return (uint32_t)number;
+}

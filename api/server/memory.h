@@ -3,7 +3,7 @@
 #ifndef SERVER_MEMORY_H
 #define SERVER_MEMORY_H
 
-#include "common/buffer.h"
+#include "common/string_table.h"
 
 /* Zeroed. */
 void *memory_alloc(size_t count, size_t size) __attribute__((returns_nonnull, malloc));
@@ -15,5 +15,7 @@ char *memory_copy_text(const char *text);
 /* Passes on the result of another allocator. */
 void *memory_require(void *allocated) __attribute__((returns_nonnull));
 void memory_require_buffer(const struct buffer *buffer);
+/* string_table_add(). The string is new if its number equals the count before the call. */
+uint32_t memory_intern(struct string_table *table, struct span string);
 
 #endif

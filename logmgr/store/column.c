@@ -1,0 +1,57 @@
+#include "logmgr/store/column.h"
+
+#include "server/memory.h"
+
+#include <endian.h>
+
+/* Above any sound column: a damaged length must not ask for gigabytes. */
+enum {
+    MAX_INFLATED = 8 << 20
+};
+
+void column_compress(struct libdeflate_compressor *compressor, struct span bytes, struct buffer *out)
+{
+    if (!bytes.len)
+        return;
+    uint32_t length = htole32((uint32_t)bytes.len);
+    size_t bound = libdeflate_zlib_compress_bound(compressor, bytes.len);
+
+    buffer_add(out, &length, sizeof(length));
+    char *end = memory_require(buffer_reserve(out, bound));
+    buffer_commit(out, libdeflate_zlib_compress(compressor, bytes.data, bytes.len, end, bound));
+}
+
+bool column_inflate(struct libdeflate_decompressor *decompressor, struct span bytes, struct buffer *out)
+{
+    uint32_t length;
+
+    buffer_clear(out);
+    if (bytes.len <= sizeof(length))
+        return bytes.len == 0;
+    memcpy(&length, bytes.data, sizeof(length));
+    length = le32toh(length);
+    bytes = span_after(bytes, sizeof(length));
+    if (length > MAX_INFLATED)
+        return false;
+    char *end = memory_require(buffer_reserve(out, length));
+    if (libdeflate_zlib_decompress(decompressor, bytes.data, bytes.len, end, length, NULL) !=
+        LIBDEFLATE_SUCCESS)
+        return false;
+    buffer_commit(out, length);
+    return true;
+}
+
+void column_split(const uint64_t *numbers, size_t count, size_t min_planes, struct buffer *out)
+{
+    uint64_t used = 0;
+
+    for (size_t i = 0; i < count; i++)
+        used |= numbers[i];
+    buffer_clear(out);
+    for (size_t plane = 0; plane < min_planes || (plane < 8 && used >> 8 * plane); plane++) {
+        char *restrict end = memory_require(buffer_reserve(out, count));
+        for (size_t i = 0; i < count; i++)
+            end[i] = (char)(numbers[i] >> 8 * plane);
+        buffer_commit(out, count);
+    }
+}
