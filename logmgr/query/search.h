@@ -1,0 +1,16 @@
+/* search.h - the kinds of answer that a search can give. */
+#ifndef LOGMGR_QUERY_SEARCH_H
+#define LOGMGR_QUERY_SEARCH_H
+
+#include "logmgr/query/answer.h"
+#include "logmgr/query/request.h"
+#include "logmgr/query/scan.h"
+
+int search_records(struct scan *scan, const struct query_request *request, struct answer *answer,
+                   struct cms_error *err);
+
+/* For count, nodeset and by. */
+int search_summary(struct scan *scan, const struct query_request *request, struct answer *answer,
+                   struct cms_error *err);
+
+#endif

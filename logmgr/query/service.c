@@ -1,0 +1,167 @@
+#include "logmgr/query/service.h"
+
+#include "common/clock.h"
+#include "server/memory.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <sys/param.h>
+
+#define CANCEL_POLL (100 * USEC_PER_MSEC)
+
+enum {
+    MAX_THREADS = 256
+};
+
+static int64_t usable_cores(void)
+{
+    cpu_set_t cores;
+
+    return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? MIN(CPU_COUNT(&cores), MAX_THREADS) : 1;
+}
+
+int query_settings_read(const config_setting_t *group, struct query_settings *settings, struct cms_error *err)
+{
+    static const struct config_key keys[] = {
+        { "threads", SETTING_NUMBER, offsetof(struct query_settings, threads), .min = 1, .max = MAX_THREADS },
+        { "cache_size", SETTING_SIZE, offsetof(struct query_settings, cache_size), .min = 0 },
+        { "max_running", SETTING_NUMBER, offsetof(struct query_settings, max_running), .min = 1, .max = 100 },
+        { "stall_limit", SETTING_DURATION, offsetof(struct query_settings, stall_limit),
+          .min = USEC_PER_SEC },
+    };
+
+    *settings = (struct query_settings){ .threads = usable_cores(),
+                                         .cache_size = 32 << 20,
+                                         .max_running = 16,
+                                         .stall_limit = 600 * USEC_PER_SEC };
+    return config_read_group(group, keys, ARRAY_SIZE(keys), settings, err);
+}
+
+struct query_service *query_service_create(const struct query_settings *settings, const char *spill_dir,
+                                           struct journal *journal, struct store *store,
+                                           struct database *database)
+{
+    struct query_service *service = memory_alloc(1, sizeof(*service));
+
+    service->journal = journal;
+    service->store = store;
+    service->database = database;
+    service->cache = word_cache_create((size_t)settings->cache_size);
+    service->spill_dir = memory_copy_text(spill_dir);
+    service->settings = *settings;
+    pthread_mutex_init(&service->lock, NULL);
+    pthread_cond_init(&service->turn, NULL);
+    return service;
+}
+
+void query_service_reload(struct query_service *service, const struct query_settings *settings)
+{
+    word_cache_set_limit(service->cache, (size_t)settings->cache_size);
+    pthread_mutex_lock(&service->lock);
+    service->settings = *settings;
+    pthread_mutex_unlock(&service->lock);
+}
+
+void query_service_destroy(struct query_service *service)
+{
+    if (!service)
+        return;
+    word_cache_destroy(service->cache);
+    free(service->spill_dir);
+    free(service);
+}
+
+json_t *query_service_status(struct query_service *service)
+{
+    pthread_mutex_lock(&service->lock);
+    json_int_t running = service->running, waiting = service->waiting;
+    pthread_mutex_unlock(&service->lock);
+    return json_pack("{sI sI si sI}", "searches", running, "waiting", waiting, "tails", (int)service->tails,
+                     "cache_bytes", (json_int_t)word_cache_bytes(service->cache));
+}
+
+static bool is_gone(const void *http)
+{
+    return http_is_gone(http);
+}
+
+static bool wait_for_turn(struct query_service *service, const struct http_request *http,
+                          struct query_settings *settings)
+{
+    pthread_mutex_lock(&service->lock);
+    service->waiting++;
+    while (service->running >= service->settings.max_running && !http_is_gone(http))
+        clock_wait(&service->turn, &service->lock, clock_steady() + CANCEL_POLL);
+    bool has_turn = service->running < service->settings.max_running;
+    service->waiting--;
+    service->running += has_turn;
+    *settings = service->settings;
+    pthread_mutex_unlock(&service->lock);
+    return has_turn;
+}
+
+static void end_turn(struct query_service *service)
+{
+    pthread_mutex_lock(&service->lock);
+    service->running--;
+    pthread_cond_signal(&service->turn);
+    pthread_mutex_unlock(&service->lock);
+}
+
+static int run_search(struct scan *scan, const struct query_request *request, struct answer *answer,
+                      struct cms_error *err)
+{
+    bool is_summary = request->count || request->nodeset || request->by.count;
+
+    if ((is_summary ? search_summary : search_records)(scan, request, answer, err) < 0)
+        return -1;
+    return scan_check(scan, err) < 0;
+}
+
+int query_service_search(struct query_service *service, const struct query_request *request,
+                         struct answer *answer, uint64_t *position, struct cms_error *err)
+{
+    struct query_settings settings;
+    struct scan_setup setup = { .database = service->database,
+                                .cache = service->cache,
+                                .spill_dir = service->spill_dir,
+                                .filter = request->filter,
+                                .sees_all = request->context || request->only_new,
+                                .cancel = { is_gone, answer->http } };
+    int result = -1;
+
+    if (store_flush(service->store, setup.cancel, err) < 0)
+        return -1;
+    if (!wait_for_turn(service, answer->http, &settings))
+        return cms_error_set(err, ECANCELED, "interrupted");
+    setup.threads = (unsigned)settings.threads;
+    answer->timeout = settings.stall_limit;
+    struct scan *scan = scan_open(&setup, err);
+    if (scan && (!position || scan_position(scan, journal_id(service->journal), position, err) == 0))
+        result = run_search(scan, request, answer, err);
+    int saved_errno = errno;
+    scan_close(scan);
+    end_turn(service);
+    errno = saved_errno;
+    return result;
+}
+
+void query_search(struct query_service *service, struct http_request *http)
+{
+    struct answer answer = { .http = http };
+    struct query_request request;
+    struct cms_error err;
+
+    if (query_request_read(&request, http, false, &err) < 0) {
+        http_fail(http, 400, "%s", err.text);
+    } else {
+        int result = query_service_search(service, &request, &answer, NULL, &err);
+        int status = errno == E2BIG ? 400 : 503;
+        if (answer_send(&answer, result == 0 ? &err : NULL) < 0 || result != 0)
+            http_fail(http, status, "%s", err.text);
+        else if (!answer.has_begun)
+            http_write(http, span_of(""), 0);
+    }
+    buffer_release(&answer.lines);
+    query_request_release(&request);
+}

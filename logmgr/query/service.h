@@ -1,0 +1,31 @@
+/* service.h - what searches and tails share inside the query service. */
+#ifndef LOGMGR_QUERY_SERVICE_H
+#define LOGMGR_QUERY_SERVICE_H
+
+#include "logmgr/query/query.h"
+#include "logmgr/query/search.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+struct query_service {
+    struct journal *journal;
+    struct store *store;
+    struct database *database;
+    struct word_cache *cache;
+    char *spill_dir;
+    atomic_int tails;
+
+    pthread_mutex_t lock; /* for the rest */
+    pthread_cond_t turn;
+    struct query_settings settings;
+    int64_t running, waiting;
+};
+
+/* Waits for its turn, then answers from a snapshot that holds all that the journal has now.
+ * *position, unless NULL, gets how far that snapshot has the journal.
+ * Returns 0, 1 if the answer is partial, as err says, or -1. */
+int query_service_search(struct query_service *service, const struct query_request *request,
+                         struct answer *answer, uint64_t *position, struct cms_error *err);
+
+#endif

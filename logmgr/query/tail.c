@@ -1,0 +1,252 @@
+/* tail.c - the last matches, and then each new one from the journal, with a cursor to resume from. */
+#include "logmgr/query/service.h"
+
+#include "common/clock.h"
+#include "common/record_json.h"
+#include "common/text.h"
+#include "server/memory.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <sys/param.h>
+
+#define HEARTBEAT_INTERVAL USEC_PER_SEC
+
+enum {
+    MAX_JOURNAL_LINES = 100000,
+    RECORDS_BETWEEN_CHECKS = 4096,
+    HEX_DIGITS = 16
+};
+
+struct tail {
+    struct query_service *service;
+    const struct query_request *request;
+    struct answer answer;
+    struct filter_scratch *scratch;
+    struct journal_reader *reader;
+    int64_t next_heartbeat;
+    bool has_warned_of_regex;
+};
+
+static void add_hex(struct buffer *out, uint64_t number)
+{
+    char digits[HEX_DIGITS];
+
+    for (int i = HEX_DIGITS; i-- > 0; number >>= 4)
+        digits[i] = "0123456789abcdef"[number & 15];
+    buffer_add(out, digits, sizeof(digits));
+}
+
+static void add_cursor(struct tail *tail)
+{
+    struct buffer *out = &tail->answer.lines;
+
+    buffer_add_text(out, "\"cursor\":\"");
+    add_hex(out, journal_id(tail->service->journal));
+    buffer_add_char(out, '-');
+    add_hex(out, journal_reader_position(tail->reader));
+    buffer_add_char(out, '"');
+}
+
+static int parse_cursor(const char *text, uint64_t *journal, uint64_t *position, struct cms_error *err)
+{
+    const char *digits = "0123456789abcdef";
+
+    if (strspn(text, digits) != HEX_DIGITS || text[HEX_DIGITS] != '-' ||
+        strspn(text + HEX_DIGITS + 1, digits) != HEX_DIGITS || text[2 * HEX_DIGITS + 1] != '\0')
+        return cms_error_set(err, EINVAL, "'%.60s' is not a cursor that a tail gave", text);
+    *journal = strtoull(text, NULL, 16);
+    *position = strtoull(text + HEX_DIGITS + 1, NULL, 16);
+    return 0;
+}
+
+static void add_gap(struct tail *tail, const char *cause)
+{
+    buffer_add_text(&tail->answer.lines, "{\"gap\":");
+    text_add_json(&tail->answer.lines, span_of(cause));
+    buffer_add_char(&tail->answer.lines, ',');
+    add_cursor(tail);
+    buffer_add_text(&tail->answer.lines, "}\n");
+}
+
+static void move_to(struct tail *tail, uint64_t position)
+{
+    if (tail->reader)
+        journal_reader_close(tail->reader);
+    tail->reader = journal_reader_open(tail->service->journal, position);
+}
+
+/* Reads the next match before end. Returns 1, 0 if there is none, or -1. */
+static int next_match_before(struct tail *tail, uint64_t end, struct record *record, struct cms_error *err)
+{
+    while (journal_reader_position(tail->reader) < end) {
+        enum journal_read got = journal_read(tail->reader, record, err);
+        if (got == JOURNAL_ERROR || got == JOURNAL_IDLE)
+            return got == JOURNAL_IDLE ? 0 : -1;
+        if (http_is_gone(tail->answer.http))
+            return cms_error_set(err, ECANCELED, "interrupted");
+        if (got == JOURNAL_RECORD && filter_match(tail->request->filter, record, tail->scratch))
+            return 1;
+    }
+    return 0;
+}
+
+/* Finds where the last matches start by one reading of the journal, and sends them in a second. */
+static int start_from_journal(struct tail *tail, struct cms_error *err)
+{
+    size_t wanted = (size_t)MIN(tail->request->limit, MAX_JOURNAL_LINES), found = 0;
+    uint64_t end = journal_end(tail->service->journal);
+    uint64_t *starts = memory_alloc(wanted, sizeof(*starts)); /* a ring */
+    struct record record;
+    int more = journal_sync(tail->service->journal, end, err);
+
+    move_to(tail, 0);
+    while (more >= 0 && (more = next_match_before(tail, end, &record, err)) > 0)
+        starts[found++ % wanted] = journal_reader_position(tail->reader) - 1;
+    if (found)
+        move_to(tail, starts[found < wanted ? 0 : found % wanted]);
+    free(starts);
+    while (more >= 0 && (more = next_match_before(tail, end, &record, err)) > 0) {
+        record_add_json_line(&tail->answer.lines, &record);
+        more = answer_send_if_full(&tail->answer, err);
+    }
+    return more;
+}
+
+static int start_with_last_matches(struct tail *tail, struct cms_error *err)
+{
+    uint64_t position = journal_end(tail->service->journal);
+    int result = tail->request->limit
+                     ? query_service_search(tail->service, tail->request, &tail->answer, &position, err)
+                     : 0;
+
+    tail->answer.timeout = 0; /* from here on a client that stops reading holds nothing */
+    if (result < 0 && (tail->answer.has_begun || http_is_gone(tail->answer.http)))
+        return -1;
+    if (result < 0) {
+        buffer_clear(&tail->answer.lines);
+        cms_error_set(err, 0, "earlier lines come from the journal alone: %s", err->text);
+    }
+    if (result != 0)
+        answer_add_notice(&tail->answer, "warning", err->text);
+    if (result < 0)
+        return start_from_journal(tail, err);
+    move_to(tail, position);
+    return 0;
+}
+
+static void resume(struct tail *tail, uint64_t journal, uint64_t position)
+{
+    bool is_ours = journal == journal_id(tail->service->journal);
+
+    move_to(tail, is_ours ? position : 0);
+    if (!is_ours)
+        add_gap(tail, "the cursor is from another journal");
+}
+
+static void add_heartbeat(struct tail *tail)
+{
+    buffer_add_char(&tail->answer.lines, '{');
+    add_cursor(tail);
+    buffer_add_text(&tail->answer.lines, "}\n");
+}
+
+static int send_gathered(struct tail *tail, struct cms_error *err)
+{
+    int64_t now = clock_steady();
+
+    if (!tail->has_warned_of_regex && filter_scratch_gave_up(tail->scratch)) {
+        answer_add_notice(&tail->answer, "warning",
+                          "the regex takes too much work on some messages, which are left out");
+        tail->has_warned_of_regex = true;
+    }
+    if (!buffer_len(&tail->answer.lines) && now >= tail->next_heartbeat)
+        add_heartbeat(tail);
+    if (buffer_len(&tail->answer.lines))
+        tail->next_heartbeat = now + HEARTBEAT_INTERVAL;
+    return answer_send(&tail->answer, err);
+}
+
+/* Returns JOURNAL_IDLE if it caught up with the journal. */
+static enum journal_read gather_matches(struct tail *tail, struct cms_error *err)
+{
+    struct buffer *out = &tail->answer.lines;
+    struct record record;
+
+    for (int i = 0; i < RECORDS_BETWEEN_CHECKS; i++) {
+        enum journal_read got = journal_read(tail->reader, &record, err);
+        if (got == JOURNAL_IDLE || got == JOURNAL_ERROR)
+            return got;
+        if (got == JOURNAL_GAP) {
+            add_gap(tail, err->text);
+        } else if (filter_match(tail->request->filter, &record, tail->scratch)) {
+            buffer_add_char(out, '{');
+            add_cursor(tail);
+            buffer_add_char(out, ',');
+            record_add_json_members(out, &record);
+            buffer_add_text(out, "}\n");
+        }
+        if (answer_send_if_full(&tail->answer, err) < 0)
+            return JOURNAL_ERROR;
+    }
+    return JOURNAL_RECORD;
+}
+
+static int follow(struct tail *tail, struct cms_error *err)
+{
+    int64_t until = filter_bounds(tail->request->filter)->until;
+    uint64_t last = UINT64_MAX; /* the journal's end once until has passed */
+
+    add_heartbeat(tail);
+    while (!http_is_gone(tail->answer.http)) {
+        if (last == UINT64_MAX && until != INT64_MAX && clock_now() >= until)
+            last = journal_end(tail->service->journal);
+        enum journal_read got = gather_matches(tail, err);
+        bool is_over = journal_reader_position(tail->reader) >= last;
+        if (is_over) {
+            add_heartbeat(tail);
+            buffer_add_text(&tail->answer.lines, "{\"end\":true}\n");
+        }
+        if (got == JOURNAL_ERROR || send_gathered(tail, err) < 0)
+            return -1;
+        if (is_over)
+            break;
+        if (got == JOURNAL_IDLE)
+            journal_reader_wait(tail->reader, tail->next_heartbeat);
+    }
+    return 0;
+}
+
+static int run_tail(struct tail *tail, uint64_t journal, uint64_t position, struct cms_error *err)
+{
+    if (tail->request->cursor)
+        resume(tail, journal, position);
+    else if (start_with_last_matches(tail, err) < 0)
+        return -1;
+    return follow(tail, err);
+}
+
+void query_tail(struct query_service *service, struct http_request *http)
+{
+    struct query_request request;
+    struct tail tail = { .service = service, .request = &request, .answer.http = http };
+    uint64_t journal = 0, position = 0;
+    struct cms_error err;
+
+    if (query_request_read(&request, http, true, &err) < 0 ||
+        (request.cursor && parse_cursor(request.cursor, &journal, &position, &err) < 0)) {
+        http_fail(http, 400, "%s", err.text);
+        query_request_release(&request);
+        return;
+    }
+    tail.scratch = memory_require(filter_scratch_create());
+    service->tails++;
+    if (run_tail(&tail, journal, position, &err) < 0 && !http_is_gone(http))
+        http_fail(http, 503, "%s", err.text);
+    service->tails--;
+    if (tail.reader)
+        journal_reader_close(tail.reader);
+    filter_scratch_destroy(tail.scratch);
+    buffer_release(&tail.answer.lines);
+    query_request_release(&request);
+}
