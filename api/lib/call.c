@@ -177,10 +177,10 @@ static void step_probe(struct call *call)
     struct span line;
 
     if (call->probe && exchange_next(call->probe, &line, NULL) != RESPONSE_AGAIN) {
-        if (exchange_status(call->probe))
+        call->request.patient = exchange_status(call->probe) != 0;
+        if (call->request.patient)
             call->alive_at = clock_steady();
         end_probe(call);
-        call->request.patient = call->alive_at + call->silence_limit / 2 > clock_steady();
     }
 }
 
