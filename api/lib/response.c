@@ -137,15 +137,20 @@ static bool unframe(struct response *response)
     return response->state == AT_END || rest.len <= HEAD_MAX;
 }
 
+/* Only new bytes are searched, or a long line would take quadratic time. */
+static bool has_body_line(const struct response *response)
+{
+    struct span fresh = span_after(buffer_span(&response->body), response->body_searched);
+
+    return fresh.len && memchr(fresh.data, '\n', fresh.len);
+}
+
 static bool next_body_line(struct response *response, struct span *line)
 {
-    struct span body = buffer_span(&response->body), piece;
-    struct span rest = span_after(body, response->body_searched);
+    struct span rest = span_after(buffer_span(&response->body), response->body_used);
 
-    while (take_line(&rest, &piece)) {
-        const char *start = body.data + response->body_used;
-        *line = span_make(start, (size_t)(piece.data + piece.len - start));
-        response->body_used = response->body_searched = body.len - rest.len;
+    while (has_body_line(response) && take_line(&rest, line)) {
+        response->body_used = response->body_searched = buffer_len(&response->body) - rest.len;
         if (line->len)
             return true;
     }
@@ -166,7 +171,7 @@ static enum response_step finish(struct response *response, struct span *line, s
     if (!has_rest)
         return RESPONSE_END;
     *line = buffer_span(&response->body);
-    response->body_used = line->len;
+    response->body_used = response->body_searched = line->len;
     return RESPONSE_LINE;
 }
 
