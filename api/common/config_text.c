@@ -5,6 +5,7 @@
 #include <iconv.h>
 #include <unistd.h>
 
+#define UTF8_BOM "\xef\xbb\xbf"
 enum {
     MAX_FILE_SIZE = 16 << 20,
     READ_SIZE = 64 << 10,
@@ -79,8 +80,8 @@ static bool convert_to_utf8(struct buffer *bytes, const char *encoding)
 
 static void tidy_lines(struct buffer *text)
 {
-    while (span_starts_with(buffer_span(text), "\xef\xbb\xbf"))
-        buffer_consume(text, 3);
+    if (span_starts_with(span_of(buffer_text(text)), UTF8_BOM))
+        buffer_consume(text, strlen(UTF8_BOM));
     char *data = buffer_data(text);
     size_t len = buffer_len(text), kept = 0;
     while (len && (data[len - 1] == END_OF_FILE_MARK || !data[len - 1]))

@@ -172,11 +172,10 @@ void units_add_size(struct buffer *out, uint64_t bytes)
 
 void units_add_count(struct buffer *out, uint64_t count)
 {
-    uint64_t group = 1;
-
-    while (count / group >= 1000)
-        group *= 1000;
-    buffer_add_number(out, count / group);
-    while (group /= 1000)
-        buffer_printf(out, ",%03u", (unsigned)(count / group % 1000));
+    if (count < 1000) {
+        buffer_add_number(out, count);
+        return;
+    }
+    units_add_count(out, count / 1000);
+    buffer_printf(out, ",%03u", (unsigned)(count % 1000));
 }
