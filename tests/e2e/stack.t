@@ -35,7 +35,8 @@ test_expect_success 'the daemons lead their own sessions, hold none of our files
     grep "pid=$(daemon_pid logmgrd)," sockets >ours && ! grep -v -e " 127.0.0.1:" -e " \[::1\]:" ours
 '
 
-test_expect_success 'secrets and data are private' '
+test_expect_success 'nothing is written outside the folder, and secrets and data are private' '
+    output_is b ls -A a && ls -l "/proc/$(daemon_pid mariadbd)/fd" | grep -F "$STACK/db/tmp/" &&
     output_is "600 700 700 700 755 644" \
         sh -c "cd a/b && stat -c %a token db journal log run cms.conf | xargs"
 '

@@ -17,10 +17,10 @@
 
 static const char default_options[] =
     "# Options of this stack's MariaDB. cms up keeps your changes; they count from the server's next start.\n"
-    "# It sets the data folder itself, and other paths count from there.\n"
+    "# It sets the data folder itself, and the paths below count from there.\n"
     "[mariadbd]\n"
     "socket = ../../" STACK_DATABASE_SOCKET "\n"
-    "pid-file = ../mariadbd.pid\n"
+    "pid-file = mariadbd.pid\n"
     "tmpdir = ../tmp\n"
     "skip-networking\n"
     "skip-name-resolve\n"
