@@ -51,9 +51,9 @@ static int prepare_regex(struct message_test *test, struct span pattern, bool ig
 }
 
 /* PCRE2 knows the letter cases of all of Unicode. Its \w is is_word_char(). */
-static int prepare_unicode_text(struct message_test *test, bool whole_word, struct cms_error *err)
+static int prepare_unicode_text(struct message_test *test, struct span text, bool whole_word,
+                                struct cms_error *err)
 {
-    struct span text = buffer_span(&test->value);
     struct buffer pattern = { 0 };
 
     if (whole_word && is_word_char(text.data[0]))
@@ -73,8 +73,8 @@ static int prepare(struct message_test *test, const struct filter_message *messa
 
     if (test->kind == MESSAGE_MATCHES_REGEX)
         return prepare_regex(test, value, message->ignore_case, err);
-    if (message->ignore_case && !ascii_is_all(value) && text_is_utf8(value))
-        return prepare_unicode_text(test, message->whole_word, err);
+    if (message->ignore_case && value.len && !ascii_is_all(value) && text_is_utf8(value))
+        return prepare_unicode_text(test, value, message->whole_word, err);
     test->literal.ignore_case = message->ignore_case;
     test->literal.whole_word = message->whole_word;
     buffer_add_span(&test->required, value);

@@ -211,6 +211,10 @@ static int visit_line(const numeral *points, size_t count, box_visitor *visit, v
 int nodeset_visit_boxes(const numeral *points, size_t count, size_t dimensions, box_visitor *visit,
                         void *context)
 {
+    if (dimensions == 0) {
+        visit(NULL, context);
+        return 0;
+    }
     if (dimensions == 1)
         return visit_line(points, count, visit, context);
 

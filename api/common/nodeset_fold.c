@@ -128,10 +128,7 @@ static int add_family(struct writer *writer, const struct family *family)
     size_t dimensions = buffer_len(&family->points) / sizeof(numeral) / family->names;
 
     writer->format = family->format;
-    if (dimensions)
-        return nodeset_visit_boxes(points, family->names, dimensions, add_box, writer);
-    add_box(&(struct side){ 0 }, writer);
-    return 0;
+    return nodeset_visit_boxes(points, family->names, dimensions, add_box, writer);
 }
 
 static int compare_formats(const void *a, const void *b)

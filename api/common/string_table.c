@@ -96,7 +96,7 @@ void string_table_clear(struct string_table *table)
     /* A table that was once large would make every small use pay for wiping it. */
     if (table->capacity > 8 * (table->count + 1))
         string_table_release(table);
-    if (table->slots)
+    else if (table->slots)
         memset(table->slots, 0, 2 * table->capacity * sizeof(*table->slots));
     buffer_clear(&table->bytes);
     table->count = 0;

@@ -29,7 +29,7 @@ void string_table_release(struct string_table *table);
 static inline struct span string_table_get(const struct string_table *table, size_t number)
 {
     uint32_t start = number ? table->ends[number - 1] : 0;
-    return span_make(buffer_data(&table->bytes) + start, table->ends[number] - start - 1);
+    return span_make(es_getBufAddr(table->bytes.str) + start, table->ends[number] - start - 1);
 }
 
 #endif
