@@ -10,10 +10,25 @@ static void open_member(struct buffer *object)
     buffer_add_char(object, len ? ',' : '{');
 }
 
+/* Many JSON readers, ours among them, refuse a NUL in a key. */
+static void add_key(struct buffer *out, struct span key)
+{
+    struct buffer clean = { 0 };
+
+    if (!key.len || !memchr(key.data, '\0', key.len)) {
+        text_add_json(out, key);
+        return;
+    }
+    text_add_clean(&clean, key);
+    text_add_json(out, buffer_span(&clean));
+    out->failed |= clean.failed;
+    buffer_release(&clean);
+}
+
 void fields_add(struct buffer *object, struct span key, struct span value)
 {
     open_member(object);
-    text_add_json(object, key);
+    add_key(object, key);
     buffer_add_char(object, ':');
     text_add_json(object, value);
     buffer_add_char(object, '}');
@@ -43,7 +58,7 @@ static bool key_is(struct span encoded, struct span key)
         return span_equal(encoded, key);
 
     struct buffer quoted = { 0 };
-    text_add_json(&quoted, key);
+    add_key(&quoted, key);
     bool equal = span_equal(buffer_span(&quoted), span_make(encoded.data - 1, encoded.len + 2));
     buffer_release(&quoted);
     return equal;

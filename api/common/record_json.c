@@ -96,7 +96,7 @@ static int read_names(struct record *record, const json_t *object, struct record
 {
     for (int part = 0; part < PART_FIELDS; part++) {
         const json_t *value = member(object, record_part_name(part));
-        if (!value)
+        if (!value || (json_is_string(value) && !json_string_length(value)))
             continue;
         if (!json_is_string(value) && !json_is_number(value))
             return cms_error_set(err, EINVAL, "\"%s\" must be a string", record_part_name(part));
