@@ -33,8 +33,6 @@ static void stamp_with_caller(struct upload *upload, struct record *record)
     record->origin = span_of(caller->origin);
     record->trusted = caller->role >= ROLE_WRITER;
     record->imported = false;
-    if (!record->host.len)
-        record->host = span_of(caller->host);
     if (record->trusted)
         return;
     record->source = SOURCE_APP;
@@ -53,6 +51,7 @@ static int add_line(struct upload *upload, struct span line, struct cms_error *e
     if (!object)
         return cms_error_set(err, EINVAL, "not JSON: %s", problem.text);
     record.source = SOURCE_APP;
+    record.host = span_of(upload->caller->host);
     int result = record_from_json(&record, object, &upload->batch.intake.scratch, err);
     if (result == 0) {
         stamp_with_caller(upload, &record);

@@ -54,7 +54,7 @@ static struct span read_value(const json_t *value, size_t limit, struct buffer *
     if (!repeated)
         add_single_value(out, value);
     for (size_t i = 0; repeated && i < json_array_size(value) && i < limit; i++) {
-        if (buffer_len(out))
+        if (buffer_len(out) && !json_is_null(json_array_get(value, i)))
             buffer_add_char(out, '\n');
         add_single_value(out, json_array_get(value, i));
     }

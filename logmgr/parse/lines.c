@@ -41,8 +41,8 @@ struct line_parser {
     const struct zone *zone;
     bool keep_origin;
     struct line_state state;
-    int64_t last_received;
-    json_t *object; /* what the last record borrows from */
+    int64_t stamp_received; /* when the line that gave years.line_time came */
+    json_t *object;         /* what the last record borrows from */
 };
 
 static const struct format *find_format(const char *name)
@@ -205,9 +205,8 @@ static void notice_pause(struct line_parser *parser, int64_t received)
 {
     struct year_tracker *years = &parser->state.years;
 
-    if (parser->last_received && received - parser->last_received > PAUSE && !years->given)
+    if (parser->stamp_received && received - parser->stamp_received > PAUSE && !years->given)
         *years = (struct year_tracker){ 0 };
-    parser->last_received = received;
 }
 
 enum line_result line_parser_parse(struct line_parser *parser, struct span line, struct record *record,
@@ -219,7 +218,10 @@ enum line_result line_parser_parse(struct line_parser *parser, struct span line,
     if (parser->state.format == &undetected)
         detect_format(parser, line, 1, record->received);
 
+    int64_t time_before = parser->state.years.line_time;
     enum format_fit fit = read_line(parser, &parser->state, line, record, scratch);
+    if (parser->state.years.line_time != time_before)
+        parser->stamp_received = record->received;
     return fit == FIT_NONE ? LINE_UNPARSED : fit == FIT_HEADER ? LINE_SKIPPED : LINE_RECORD;
 }
 

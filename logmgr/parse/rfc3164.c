@@ -101,7 +101,8 @@ static bool is_severity(struct span word)
 }
 
 /* Whether word, which stands where the host belongs and is no tag, is one. */
-static bool names_host(struct span word, const struct tag *next_tag, const struct syslog_context *context)
+static bool names_host(struct span word, const struct tag *next_tag, bool host_is_due,
+                       const struct syslog_context *context)
 {
     if (word.len > RECORD_NAME_MAX)
         return false;
@@ -110,6 +111,8 @@ static bool names_host(struct span word, const struct tag *next_tag, const struc
     if (!span_consists_of(word, is_host_char) ||
         (word.len > 1 && ascii_is_upper(word.data[1]) && is_severity(word)))
         return false;
+    if (!host_is_due)
+        return next_tag && !span_consists_of(word, ascii_is_letter);
     return next_tag || context->years ||
            !is_capitalised(word); /* the lines of a file always name their host */
 }
@@ -134,7 +137,7 @@ static bool is_own_name(struct span word, struct span own)
     return word.len && span_equal(take_until(&word, '.'), take_until(&own, '.'));
 }
 
-static bool parse_with_host(struct span rest, const struct syslog_job *job)
+static bool parse_with_host(struct span rest, bool host_is_due, const struct syslog_job *job)
 {
     struct span word = take_until(&rest, ' '), address = colon_address(word);
     struct tag tag;
@@ -145,8 +148,9 @@ static bool parse_with_host(struct span rest, const struct syslog_job *job)
     struct span text = rest;
     take_spaces(&text);
     bool tagged = tag_read(text, &tag);
-    if (job->context->local ? !tagged || !is_own_name(word, job->record->host)
-                            : !address.len && !names_host(word, tagged ? &tag : NULL, job->context))
+    if (job->context->local
+            ? !tagged || !is_own_name(word, job->record->host)
+            : !address.len && !names_host(word, tagged ? &tag : NULL, host_is_due, job->context))
         return false;
     set_host(job->record, address.len ? address : word);
     if (tagged)
@@ -156,7 +160,7 @@ static bool parse_with_host(struct span rest, const struct syslog_job *job)
     return true;
 }
 
-void rfc3164_parse_from_host(struct span rest, const struct syslog_job *job)
+void rfc3164_parse_from_host(struct span rest, bool host_is_due, const struct syslog_job *job)
 {
     struct span text = rest;
 
@@ -164,7 +168,7 @@ void rfc3164_parse_from_host(struct span rest, const struct syslog_job *job)
     take_spaces(&text);
     if (span_starts_with(text, "last message repeated ") || span_starts_with(text, "-- MARK --"))
         job->record->message = text;
-    else if (!parse_forwarded(text, job->record) && !parse_with_host(text, job))
+    else if (!parse_forwarded(text, job->record) && !parse_with_host(text, host_is_due, job))
         rfc3164_parse_from_tag(rest, job->record);
 }
 
@@ -176,7 +180,7 @@ bool rfc3164_parse(struct span rest, const struct syslog_job *job)
         return false;
     stamp_apply(&stamp, job->context, job->record, job->scratch);
     take_char(&rest, ':');
-    rfc3164_parse_from_host(rest, job);
+    rfc3164_parse_from_host(rest, stamp.standard, job);
     return true;
 }
 

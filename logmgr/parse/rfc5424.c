@@ -18,7 +18,7 @@ struct header_stamp {
     } kind;
     struct stamp written;
     int64_t time;
-    struct span word;
+    struct span text;
 };
 
 static bool is_nil(struct span word)
@@ -45,11 +45,12 @@ static void take_stamp(struct span *rest, int64_t now, struct header_stamp *stam
 
     if (stamp_take(&at, now, &stamp->written) && (!at.len || at.data[0] == ' ')) {
         stamp->kind = STAMP_WRITTEN;
+        stamp->text = stamp->written.text;
         *rest = at;
         return;
     }
-    stamp->word = take_until(rest, ' ');
-    stamp->kind = is_epoch(stamp->word, &stamp->time) ? STAMP_SECONDS : STAMP_OTHER;
+    stamp->text = take_until(rest, ' ');
+    stamp->kind = is_epoch(stamp->text, &stamp->time) ? STAMP_SECONDS : STAMP_OTHER;
 }
 
 static void apply_stamp(const struct header_stamp *stamp, const struct syslog_job *job)
@@ -58,8 +59,8 @@ static void apply_stamp(const struct header_stamp *stamp, const struct syslog_jo
         stamp_apply(&stamp->written, job->context, job->record, job->scratch);
     else if (stamp->kind == STAMP_SECONDS)
         job->record->time = stamp->time;
-    else if (stamp->word.len && !is_nil(stamp->word))
-        stamp_keep_text(stamp->word, job->record, job->scratch);
+    else if (stamp->text.len && !is_nil(stamp->text))
+        stamp_keep_text(stamp->text, job->record, job->scratch);
 }
 
 static void take_names(struct span *rest, struct span *names, int count)
@@ -114,7 +115,7 @@ static void parse_short_header(struct span rest, int count, const struct syslog_
     if (count)
         set_names_and_message(job->record, names, count, rest);
     else
-        rfc3164_parse_from_host(rest, job);
+        rfc3164_parse_from_host(rest, true, job);
 }
 
 /* "HOST tag: disk full - check it" has a dash in the right place only by chance. */
@@ -132,13 +133,13 @@ bool rfc5424_parse(struct span rest, const struct syslog_job *job)
     if (!take_number(&rest, 1, 1, &version) || !take_spaces(&rest))
         return false;
     take_stamp(&rest, job->context->now, &stamp);
-    bool sure = stamp.kind != STAMP_OTHER;
-    if (!sure && version != 1)
+    if (stamp.kind == STAMP_OTHER && version != 1)
         return false;
 
     struct span after_stamp = rest;
     take_names(&rest, names, NAMES);
-    bool plausible = sure || is_nil(stamp.word) || is_pid(names[PART_PID]);
+    bool sure = version == 1 && stamp.kind != STAMP_OTHER;
+    bool plausible = sure || is_nil(stamp.text) || is_pid(names[PART_PID]);
     if (plausible && !is_old_style(names) && take_data(&rest, job)) {
         set_names_and_message(job->record, names, NAMES, rest);
     } else {

@@ -152,10 +152,12 @@ static bool take_late_year(struct span *rest, int64_t now, struct stamp *stamp)
 
 static bool take_date_and_clock(struct span *at, struct stamp *stamp)
 {
+    struct span start = *at;
+
     *stamp = (struct stamp){ 0 };
-    if (timestamp_take_rfc3339(at, &stamp->parts) || take_slash_form(at, &stamp->parts))
-        return stamp->has_year = true;
-    return take_named_month_form(at, stamp);
+    stamp->has_year = timestamp_take_rfc3339(at, &stamp->parts) || take_slash_form(at, &stamp->parts);
+    stamp->standard = !stamp->has_year || !memchr(start.data, ' ', start.len - at->len);
+    return stamp->has_year || take_named_month_form(at, stamp);
 }
 
 static bool take_weekday(struct span *at)

@@ -8,6 +8,7 @@
 struct stamp {
     struct timestamp_parts parts;
     bool has_year;
+    bool standard;    /* has a month's name or a T, as syslog's have; "2026-11-17 08:15:30" is anybody's */
     struct span text; /* as written */
 };
 

@@ -19,8 +19,8 @@ bool rfc5424_parse(struct span rest, const struct syslog_job *job);
 bool rfc3164_parse(struct span rest, const struct syslog_job *job);
 /* A tag, with or without a host, where the stamp is missing. */
 bool rfc3164_parse_unstamped(struct span rest, const struct syslog_job *job);
-/* What follows a stamp: [HOST] [TAG:] MESSAGE. */
-void rfc3164_parse_from_host(struct span rest, const struct syslog_job *job);
+/* What follows a stamp: [HOST] [TAG:] MESSAGE. host_is_due if the stamp has a form that syslog prescribes. */
+void rfc3164_parse_from_host(struct span rest, bool host_is_due, const struct syslog_job *job);
 /* [TAG:] MESSAGE */
 void rfc3164_parse_from_tag(struct span rest, struct record *record);
 
