@@ -145,15 +145,15 @@ static bool may_be_a_copy(struct file_table *table, struct file_series *series, 
     return is_copy;
 }
 
-static bool find_itself(struct file_table *table, struct followed_file *file, const struct neighbours *found)
+static void find_itself(struct file_table *table, struct followed_file *file, const struct neighbours *found)
 {
     for (size_t i = 0; i < found->count; i++) {
         if (file_table_find(table, found->items[i].facts.id) == file) {
             file_table_place(table, file, found->items[i].path, found->items[i].facts.id);
-            return true;
-        }
-    }
-    return false;
+ file->facts = found->items[i].facts;
+return;
+}
+}
 }
 
 /* A new file under the old name must be long to pass for a rewritten one: a short one may just begin alike.
@@ -185,32 +185,61 @@ static bool find_copy(struct file_table *table, struct followed_file *file, cons
     return false;
 }
 
-/* Rotations from before we first saw the file are history that nobody asked for. */
-static void add_unseen(struct file_table *table, struct followed_file *file, const struct neighbours *found)
+/* Every file looks for itself before any settles for a copy. */
+static void find_missing(struct file_table *table, struct file_series *series, const struct neighbours *found)
 {
-    for (size_t i = 0; i < found->count; i++) {
-        const struct neighbour *unseen = &found->items[i];
-        if (unseen->is_rotation && unseen->facts.modified >= file->cursor.since &&
-            !file_table_find(table, unseen->facts.id) &&
-            !may_be_a_copy(table, file->series, unseen->path, &unseen->facts))
-            file_table_add(table, file->series, unseen->path, &unseen->facts);
+    struct followed_file *file;
+
+    for (file = series->files; file; file = file->next)
+        if (!file->path)
+            find_itself(table, file, found);
+    for (file = series->files; file; file = file->next) {
+        bool is_gone = file->may_be_rotated && !file->path && (file->fd < 0 || file->facts.deleted);
+        bool was_truncated = !file->cursor.id.inode;
+        if (is_gone && !find_copy(table, file, found, FILE_CONTINUES) && was_truncated)
+            find_copy(table, file, found, FILE_SHORTER);
     }
 }
 
-void file_rotation_trace(struct file_table *table, struct followed_file *file, struct folder_listing *listing)
+/* Rotations from before we first saw the name are history that nobody asked for. */
+static void add_unseen(struct file_table *table, struct file_series *series, uint64_t since,
+                       const struct neighbours *found)
 {
-    struct neighbours found = find_neighbours(listing, file->series->name);
-    bool is_gone = file->fd < 0 || file->facts.deleted;
-
-    if (!file->path && !find_itself(table, file, &found) && is_gone &&
-        !find_copy(table, file, &found, FILE_CONTINUES) && !file->cursor.id.inode)
-        find_copy(table, file, &found, FILE_SHORTER);
-    add_unseen(table, file, &found);
-    if (followed_file_is_current(file) && !file->cursor.offset && file->cursor.since < file->facts.modified) {
-        file->cursor.since = file->facts.modified; /* what it holds now is newer than its copies */
-        file_table_file_under(file, file->series);
+    for (size_t i = 0; i < found->count; i++) {
+        const struct neighbour *unseen = &found->items[i];
+        if (unseen->is_rotation && unseen->facts.modified >= since && !file_table_find(table, unseen->facts.id) &&
+            !may_be_a_copy(table, series, unseen->path, &unseen->facts))
+            file_table_add(table, series, unseen->path, &unseen->facts);
     }
-    file->may_be_rotated = false;
+}
+
+static void end_tracing(struct file_series *series)
+{
+    struct followed_file *unread = NULL;
+
+    for (struct followed_file *file = series->files; file; file = file->next) {
+        if (followed_file_is_current(file) && !file->cursor.offset && file->cursor.since < file->facts.modified)
+            unread = file;
+        file->may_be_rotated = false;
+    }
+    if (unread) { /* what it holds now is newer than its copies */
+        unread->cursor.since = unread->facts.modified;
+        file_table_file_under(unread, series);
+    }
+}
+
+void file_rotation_trace(struct file_table *table, struct file_series *series, struct folder_listing *listing)
+{
+    const struct followed_file *oldest = series->files;
+
+    while (oldest && !oldest->may_be_rotated)
+        oldest = oldest->next;
+    if (!oldest)
+        return;
+    struct neighbours found = find_neighbours(listing, series->name);
+    find_missing(table, series, &found);
+    add_unseen(table, series, oldest->cursor.since, &found);
+    end_tracing(series);
     for (size_t i = 0; i < found.count; i++)
         free(found.items[i].path);
     free(found.items);

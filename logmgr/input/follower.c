@@ -138,22 +138,6 @@ static void forget_finished(struct file_table *table)
     }
 }
 
-static void trace_rotations(struct file_table *table)
-{
-    struct folder_listing listing = { 0 };
-
-    for (struct file_series *series = table->series; series; series = series->hh.next) {
-        struct followed_file *file = series->files;
-        while (file) {
-            bool traced = file->may_be_rotated;
-            if (traced)
-                file_rotation_trace(table, file, &listing);
-            file = traced ? series->files : file->next; /* tracing reorders the series */
-        }
-    }
-    folder_listing_release(&listing);
-}
-
 static int on_glob_error(const char *folder, int errnum)
 {
     if (errnum != ENOENT && errnum != ENOTDIR)
@@ -174,8 +158,9 @@ static void find_new_files(struct file_table *table)
 void follower_scan(struct follower *follower, int64_t now)
 {
     struct file_table *table = &follower->table;
+    struct folder_listing listing = { 0 };
 
-    if (table->trouble.text[0])
+if (table->trouble.text[0])
         outage_begin(&table->input->outage, table->trouble.text);
     else
         outage_end(&table->input->outage);
@@ -184,7 +169,9 @@ void follower_scan(struct follower *follower, int64_t now)
     for (struct file_series *series = table->series; series; series = series->hh.next)
         for (struct followed_file *file = series->files; file; file = file->next)
             look_at(table, file);
-    trace_rotations(table);
+    for (struct file_series *series = table->series; series; series = series->hh.next)
+ file_rotation_trace(table, series, &listing);
+ folder_listing_release(&listing);
     find_new_files(table);
     forget_finished(table);
 }

@@ -113,8 +113,11 @@ static bool find_line_end(struct framer *framer, struct span bytes, enum framer_
         if (span_starts_with(rest, "\n"))
             continue;
         enum answer follows = !rest.len && future != FRAMER_MORE ? YES : starts_frame(rest);
-        if (follows == YES)
-            return framer->nul_ends = true;
+        if (follows == YES) {
+            framer->nul_ends = true;
+            *end = find_trailer(bytes, 0);
+            return true;
+        }
         if (follows == TOO_EARLY && future != FRAMER_END)
             return false;
     }
@@ -136,7 +139,7 @@ static enum answer count_fits(const struct framer *framer, struct span bytes, en
             return YES;
         enum answer counted = starts_with_count(rest, &count);
         end += count.header + count.value;
-        if (counted == NO || (counted == YES && (!count.value || end > FRAME_MAX)))
+        if (counted == NO || (counted == YES && end > FRAME_MAX))
             return NO;
         if (is_line && trailer < end && !framer->counting)
             return NO;
@@ -154,17 +157,20 @@ static bool take_line(struct framer *framer, struct span *bytes, enum framer_fut
     bool ended = find_line_end(framer, *bytes, future, &end);
     struct span line = span_make(bytes->data, end);
 
-    /* What a count that was too small left over has no trailer before the next frame. */
-    if (framer->counting && starts_with_pri(line) == NO && find_inner_frame(line) < end) {
-        *frame = (struct frame){ .text = span_make(line.data, find_inner_frame(line)) };
-        *bytes = span_after(*bytes, frame->text.len);
+    /* What a wrong count left over may have no trailer before the next frame. */
+    bool out_of_step = framer->count_lied || (framer->counting && starts_with_pri(line) == NO);
+    if (out_of_step && find_inner_frame(line) < end) {
+        framer->count_lied = false;
+        line.len = find_inner_frame(line);
+        *frame = (struct frame){ .text = frame_trim(line) };
+        *bytes = span_after(*bytes, line.len);
         return true;
     }
     if (!ended && future <= FRAMER_PAUSE && end <= FRAME_MAX + 2)
         return false;
     if (!ended && future == FRAMER_NO_ROOM)
         line = *bytes;
-    framer->counting = false;
+    framer->counting = framer->count_lied = false;
     framer->skip_line = !ended && future != FRAMER_END;
     *frame = (struct frame){ trim_char(trim_char(line, '\0'), '\r'), framer->skip_line };
     *bytes = span_after(*bytes, line.len + ended);
@@ -219,7 +225,8 @@ static bool take_frame(struct framer *framer, struct span *bytes, enum framer_fu
     struct span body = span_after(*bytes, count.header);
     enum answer counted = starts_with_pri(body);
     if (counted == YES && (count.value > COUNT_MAX || count.value < 3)) {
-        *bytes = body; /* no frame has that size: read on as if there were no count */
+        framer->count_lied = true; /* no frame has that size */
+        *bytes = body;
         return true;
     }
     if (counted != YES)
