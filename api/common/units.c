@@ -143,17 +143,19 @@ void units_add_duration(struct buffer *out, int64_t duration)
 
     if (duration < 0)
         buffer_add_char(out, '-');
-    if (length && length < (uint64_t)USEC_PER_SEC) {
-        bool tiny = length < (uint64_t)USEC_PER_MSEC;
-        buffer_printf(out, "%" PRIu64 "%s", tiny ? length : length / USEC_PER_MSEC, tiny ? "us" : "ms");
+    if (length < (uint64_t)USEC_PER_SEC) {
+        if (length >= (uint64_t)USEC_PER_MSEC)
+            buffer_printf(out, "%" PRIu64 "ms", length / USEC_PER_MSEC);
+        else
+            buffer_printf(out, "%" PRIu64 "%s", length, length ? "us" : "s");
         return;
     }
     while (unit < last && length < (uint64_t)unit->worth)
         unit++;
     buffer_printf(out, "%" PRIu64 "%s", length / unit->worth, unit->name);
-    uint64_t rest = unit < last ? length % unit->worth / unit[1].worth : 0;
-    if (rest)
-        buffer_printf(out, " %" PRIu64 "%s", rest, unit[1].name);
+    uint64_t rest = length % unit->worth;
+    if (unit < last && rest >= (uint64_t)unit[1].worth)
+        buffer_printf(out, " %" PRIu64 "%s", rest / unit[1].worth, unit[1].name);
 }
 
 void units_add_size(struct buffer *out, uint64_t bytes)
