@@ -147,13 +147,14 @@ static bool may_be_a_copy(struct file_table *table, struct file_series *series, 
 
 static void find_itself(struct file_table *table, struct followed_file *file, const struct neighbours *found)
 {
-    for (size_t i = 0; i < found->count; i++) {
-        if (file_table_find(table, found->items[i].facts.id) == file) {
-            file_table_place(table, file, found->items[i].path, found->items[i].facts.id);
- file->facts = found->items[i].facts;
-return;
-}
-}
+    for (size_t i = 0; i < found->count && !file->path; i++) {
+        const struct neighbour *itself = &found->items[i];
+        if (file_table_find(table, itself->facts.id) != file)
+            continue;
+        file_table_place(table, file, itself->path, itself->facts.id);
+        file->facts = itself->facts;
+        followed_file_check(table, file);
+    }
 }
 
 /* A new file under the old name must be long to pass for a rewritten one: a short one may just begin alike.
@@ -191,8 +192,7 @@ static void find_missing(struct file_table *table, struct file_series *series, c
     struct followed_file *file;
 
     for (file = series->files; file; file = file->next)
-        if (!file->path)
-            find_itself(table, file, found);
+        find_itself(table, file, found);
     for (file = series->files; file; file = file->next) {
         bool is_gone = file->may_be_rotated && !file->path && (file->fd < 0 || file->facts.deleted);
         bool was_truncated = !file->cursor.id.inode;
@@ -207,7 +207,8 @@ static void add_unseen(struct file_table *table, struct file_series *series, uin
 {
     for (size_t i = 0; i < found->count; i++) {
         const struct neighbour *unseen = &found->items[i];
-        if (unseen->is_rotation && unseen->facts.modified >= since && !file_table_find(table, unseen->facts.id) &&
+        if (unseen->is_rotation && unseen->facts.modified >= since &&
+            !file_table_find(table, unseen->facts.id) &&
             !may_be_a_copy(table, series, unseen->path, &unseen->facts))
             file_table_add(table, series, unseen->path, &unseen->facts);
     }
@@ -218,7 +219,8 @@ static void end_tracing(struct file_series *series)
     struct followed_file *unread = NULL;
 
     for (struct followed_file *file = series->files; file; file = file->next) {
-        if (followed_file_is_current(file) && !file->cursor.offset && file->cursor.since < file->facts.modified)
+        if (followed_file_is_current(file) && !file->cursor.offset &&
+            file->cursor.since < file->facts.modified)
             unread = file;
         file->may_be_rotated = false;
     }
@@ -226,23 +228,6 @@ static void end_tracing(struct file_series *series)
         unread->cursor.since = unread->facts.modified;
         file_table_file_under(unread, series);
     }
-}
-
-void file_rotation_trace(struct file_table *table, struct file_series *series, struct folder_listing *listing)
-{
-    const struct followed_file *oldest = series->files;
-
-    while (oldest && !oldest->may_be_rotated)
-        oldest = oldest->next;
-    if (!oldest)
-        return;
-    struct neighbours found = find_neighbours(listing, series->name);
-    find_missing(table, series, &found);
-    add_unseen(table, series, oldest->cursor.since, &found);
-    end_tracing(series);
-    for (size_t i = 0; i < found.count; i++)
-        free(found.items[i].path);
-    free(found.items);
 }
 
 /* 10.0.0.1 is no rotation of 10.0.0, so the name before must be in use or be plainly a log's. */
@@ -317,6 +302,26 @@ void file_rotation_consider(struct file_table *table, const char *path)
         return;
     }
     char *name = series_name_of(table, path);
+    if (strcmp(path, name) != 0 && !file_table_find_series(table, name))
+        consider_under(table, name, name); /* before its copies */
     consider_under(table, path, name);
     free(name);
+}
+
+void file_rotation_trace(struct file_table *table, struct file_series *series, struct folder_listing *listing)
+{
+    const struct followed_file *oldest = series->files;
+
+    while (oldest && !oldest->may_be_rotated)
+        oldest = oldest->next;
+    if (!oldest)
+        return;
+    struct neighbours found = find_neighbours(listing, series->name);
+    find_missing(table, series, &found);
+    consider_under(table, series->name, series->name); /* before its copies */
+    add_unseen(table, series, oldest->cursor.since, &found);
+    end_tracing(series);
+    for (size_t i = 0; i < found.count; i++)
+        free(found.items[i].path);
+    free(found.items);
 }

@@ -17,7 +17,8 @@ void folder_listing_release(struct folder_listing *listing);
 
 /* If a file of the series may_be_rotated, looks in the folder for that file or its copy, and for files that
  * came and went under the name unseen. The listing must not be older than that suspicion. */
-void file_rotation_trace(struct file_table *table, struct file_series *series, struct folder_listing *listing);
+void file_rotation_trace(struct file_table *table, struct file_series *series,
+                         struct folder_listing *listing);
 
 /* Follows a path that the glob matches, unless it is followed already or is a copy of a followed file. */
 void file_rotation_consider(struct file_table *table, const char *path);

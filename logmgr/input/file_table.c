@@ -258,3 +258,16 @@ void followed_file_close(struct followed_file *file)
     file->fd = -1;
     kept_open--;
 }
+
+void followed_file_check(struct file_table *table, struct followed_file *file)
+{
+    int fd = followed_file_open(table, file);
+    enum file_match match = fd < 0 ? FILE_UNREADABLE : file_cursor_match(&file->cursor, fd);
+
+    followed_file_hand_back(file, fd);
+    if (match == FILE_DIFFERS || match == FILE_SHORTER)
+        file_table_place(table, file, NULL, (struct file_id){ 0 });
+    /* With nothing read yet, a truncation leaves no trace in the file itself. */
+    file->may_be_rotated |= !file->path || !file->cursor.offset;
+    file->has_news = true;
+}

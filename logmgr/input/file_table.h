@@ -82,6 +82,9 @@ bool file_table_note_errno(struct file_table *table, const char *path);
 int followed_file_open(struct file_table *table, struct followed_file *file);
 void followed_file_hand_back(const struct followed_file *file, int fd);
 void followed_file_close(struct followed_file *file);
+/* Checks that the file still holds what was read. If not, it was truncated and is a new file: this one then
+ * has neither path nor id, and goes looking for a copy. */
+void followed_file_check(struct file_table *table, struct followed_file *file);
 /* Whether it has the name of its series, as the file that is being written does. */
 bool followed_file_is_current(const struct followed_file *file);
 

@@ -74,20 +74,6 @@ static bool get_facts(struct file_table *table, struct followed_file *file, stru
     return file->fd >= 0;
 }
 
-/* After a truncation the file is a new one, and the cursor goes looking for a copy of the old. */
-static void check_contents(struct file_table *table, struct followed_file *file)
-{
-    int fd = followed_file_open(table, file);
-    enum file_match match = fd < 0 ? FILE_UNREADABLE : file_cursor_match(&file->cursor, fd);
-
-    followed_file_hand_back(file, fd);
-    if (match == FILE_DIFFERS || match == FILE_SHORTER)
-        file_table_place(table, file, NULL, (struct file_id){ 0 });
-    /* With nothing read yet, a truncation leaves no trace in the file itself. */
-    file->may_be_rotated = !file->cursor.offset;
-    file->has_news = true;
-}
-
 static void look_at(struct file_table *table, struct followed_file *file)
 {
     struct file_facts facts;
@@ -104,7 +90,7 @@ static void look_at(struct file_table *table, struct followed_file *file)
             file->changed_at = table->now;
         file->facts = facts;
         if (rest_of(table, file) < STAMP_DOUBT || file->has_news)
-            check_contents(table, file);
+            followed_file_check(table, file);
     }
     /* More than once, since a chain of renames can hide a file for a moment. */
     file->may_be_rotated |= !file->path && rest_of(table, file) < FILE_SETTLE_TIME;
@@ -160,7 +146,7 @@ void follower_scan(struct follower *follower, int64_t now)
     struct file_table *table = &follower->table;
     struct folder_listing listing = { 0 };
 
-if (table->trouble.text[0])
+    if (table->trouble.text[0])
         outage_begin(&table->input->outage, table->trouble.text);
     else
         outage_end(&table->input->outage);
@@ -170,8 +156,8 @@ if (table->trouble.text[0])
         for (struct followed_file *file = series->files; file; file = file->next)
             look_at(table, file);
     for (struct file_series *series = table->series; series; series = series->hh.next)
- file_rotation_trace(table, series, &listing);
- folder_listing_release(&listing);
+        file_rotation_trace(table, series, &listing);
+    folder_listing_release(&listing);
     find_new_files(table);
     forget_finished(table);
 }

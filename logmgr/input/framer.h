@@ -15,8 +15,8 @@ struct framer {
     uint32_t skip_bytes; /* the rest of a counted frame that was cut */
     bool skip_line;      /* the rest of a line that was cut */
     bool counting;       /* the last frame was counted */
-    bool count_lied; /* this frame began with an impossible count */
- bool nul_ends;       /* this sender ends its frames with NUL */
+    bool count_lied;     /* this frame began with an impossible count */
+    bool nul_ends;       /* this sender ends its frames with NUL */
 };
 
 struct frame {
