@@ -1,0 +1,160 @@
+/* client.c - a program as a user of libcms would write it. The argument names what it does. */
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cms/cms.h>
+
+enum {
+    THREADS = 4,
+    LINES = 2000,
+    CHILDREN = 20
+};
+
+static struct cms *cms;
+static _Thread_local struct cms_error err;
+
+static void check(int ok)
+{
+    if (!ok) {
+        fprintf(stderr, "client: %s (%s)\n", err.text, strerror(errno));
+        exit(2);
+    }
+}
+
+static void log_one(void)
+{
+    check(cms_log(cms, LOG_LOCAL0 | LOG_ERR, "epilog", "scratch not clean", &err) == 0);
+    check(cms_flush(cms, &err) == 0);
+    printf("%d\n", (int)getpid());
+}
+
+static void *log_lines(void *program)
+{
+    char message[16];
+
+    for (int i = 1; i <= LINES; i++) {
+        snprintf(message, sizeof(message), "%d", i);
+        check(cms_log(cms, LOG_INFO, program, message, &err) == 0);
+        check(i % 500 != 0 || cms_flush(cms, &err) == 0);
+    }
+    return NULL;
+}
+
+static void log_from_threads(void)
+{
+    static char programs[THREADS][16] = { "thread0", "thread1", "thread2", "thread3" };
+    pthread_t threads[THREADS];
+
+    for (int i = 0; i < THREADS; i++)
+        check(pthread_create(&threads[i], NULL, log_lines, programs[i]) == 0);
+    for (int i = 0; i < THREADS; i++)
+        pthread_join(threads[i], NULL);
+}
+
+/* Forks with records in the buffer, while another thread is inside the library. */
+static void log_from_children(void)
+{
+    pthread_t thread;
+    int status;
+
+    check(pthread_create(&thread, NULL, log_lines, "busy") == 0);
+    for (int i = 0; i < CHILDREN; i++) {
+        check(cms_log(cms, LOG_INFO, "parent", "before a fork", &err) == 0);
+        if (fork() == 0) {
+            check(cms_log(cms, LOG_INFO, "child", "after a fork", &err) == 0);
+            cms_close(cms);
+            _exit(0);
+        }
+    }
+    while (wait(&status) > 0)
+        check(status == 0);
+    pthread_join(thread, NULL);
+}
+
+/* A thread of the library that took the signal would end the process. */
+static void take_own_signal(void)
+{
+    sigset_t signals;
+    int number;
+
+    log_one();
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGUSR1);
+    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    kill(getpid(), SIGUSR1);
+    check(cms_log(cms, LOG_INFO, NULL, "signalled", &err) == 0 && cms_flush(cms, &err) == 0);
+    check(sigwait(&signals, &number) == 0);
+}
+
+static struct cms_query *query_for(const char *key, const char *value)
+{
+    struct cms_query *query = cms_query_create(&err);
+
+    check(query && cms_query_add(query, key, value, &err) == 0);
+    return query;
+}
+
+static void follow_then_search(void)
+{
+    struct cms_query *query = query_for("field", "rack=12");
+    struct cms_record *record = cms_record_create(&err);
+    struct cms_stream *stream = cms_tail(cms, query, NULL, &err);
+    size_t len;
+
+    check(record && stream && cms_record_set_field(record, "rack", "12", &err) == 0);
+    while (!cms_stream_cursor(stream))
+        check(cms_stream_next(stream, 10, &err) == CMS_TIMEOUT);
+    check(cms_log_record(cms, record, "a\0\377", 3, 0, &err) == 0);
+    for (int round = 0; round < 2; round++) {
+        check(stream && cms_stream_next(stream, -1, &err) == CMS_ROW);
+        const char *message = cms_row_message(cms_stream_row(stream), &len);
+        fwrite(message, 1, len, stdout);
+        puts(cms_row_text(cms_stream_row(stream), "fields.rack"));
+        cms_stream_close(stream);
+        stream = round == 0 ? cms_search(cms, query, &err) : NULL;
+    }
+    cms_record_destroy(record);
+    cms_query_destroy(query);
+}
+
+static void list_inherited(void)
+{
+    struct cms_stream *stream = cms_tail(cms, NULL, NULL, &err);
+
+    log_one();
+    check(stream && cms_stream_next(stream, -1, &err) == CMS_ROW);
+    execlp("ls", "ls", "-l", "/proc/self/fd", NULL);
+    check(0);
+}
+
+int main(int argc, char **argv)
+{
+    static const struct {
+        const char *name;
+        void (*run)(void);
+    } actions[] = {
+        { "log", log_one },
+        { "threads", log_from_threads },
+        { "fork", log_from_children },
+        { "signal", take_own_signal },
+        { "follow", follow_then_search },
+        { "exec", list_inherited },
+    };
+
+    cms = cms_open(NULL, &err);
+    check(cms && argc == 2);
+    for (size_t i = 0; i < sizeof(actions) / sizeof(actions[0]); i++) {
+        if (strcmp(argv[1], actions[i].name) == 0) {
+            actions[i].run();
+            cms_close(cms);
+            return 0;
+        }
+    }
+    return 2;
+}
