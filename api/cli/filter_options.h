@@ -25,7 +25,7 @@ extern const struct option filter_options[];
     "  -p, --severity S       this or worse: emerg alert crit err warning notice info debug\n"               \
     "      --facility F, --source S, --type T, --field K=V, --job ID\n"                                      \
     "      --trusted, --untrusted\n"                                                                         \
-    "      --since TIME       from 2026-12-24, '2026-12-24 13:05', 13:05, today or 2h ago: 2h\n"             \
+    "      --since TIME       from 2026-12-24, '2026-12-24 13:05', 13:05, today or an age: 2h\n"             \
     "      --until TIME       and before this\n"                                                             \
     "      --received         compare those with the arrival, not with the sender's stamp\n"                 \
     "      --timeout AGE      give up on a daemon that is silent for this long\n"

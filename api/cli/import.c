@@ -76,16 +76,16 @@ static bool is_standard_input(const char *path)
 static bool can_read(const char *path)
 {
     struct stat about;
-    bool readable = is_standard_input(path) ||
-                    (stat(path, &about) == 0 && faccessat(AT_FDCWD, path, R_OK, AT_EACCESS) == 0);
 
-    if (readable && !is_standard_input(path) && S_ISDIR(about.st_mode)) {
+    if (is_standard_input(path))
+        return true;
+    if (stat(path, &about) == 0 && faccessat(AT_FDCWD, path, R_OK, AT_EACCESS) == 0) {
+        if (!S_ISDIR(about.st_mode))
+            return true;
         errno = EISDIR;
-        readable = false;
     }
-    if (!readable)
-        command_warn("%s: %m", path);
-    return readable;
+    command_warn("%s: %m", path);
+    return false;
 }
 
 static void show_progress(const struct import *import, const struct file *file)

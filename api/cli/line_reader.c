@@ -34,7 +34,7 @@ int line_reader_next(struct line_reader *reader, struct span *line, struct cms_e
 {
     for (;; read_more(reader)) {
         struct span text = buffer_span(&reader->text), rest = span_after(text, reader->searched);
-        const char *newline = rest.len ? memchr(rest.data, '\n', rest.len) : NULL;
+        const char *newline = reader->searched < text.len ? memchr(rest.data, '\n', rest.len) : NULL;
         if (newline) {
             *line = take_line(reader, (size_t)(newline - text.data), (size_t)(newline - text.data) + 1);
             return 1;

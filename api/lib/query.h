@@ -9,7 +9,7 @@
 /* Takes the parameter at *position, which starts at 0. A NULL query has none. */
 bool query_next_param(const struct cms_query *query, size_t *position, const char **key, const char **value);
 /* The last value of a key, or NULL. */
-const char *query_find_param(const struct cms_query *query, const char *key);
+const char *query_find_param(const struct cms_query *query, const char *wanted);
 
 /* Appends key=value to a query string. */
 void query_encode_param(struct buffer *out, const char *key, const char *value);

@@ -140,9 +140,9 @@ static bool unframe(struct response *response)
 /* Only new bytes are searched, or a long line would take quadratic time. */
 static bool has_body_line(const struct response *response)
 {
-    struct span fresh = span_after(buffer_span(&response->body), response->body_searched);
+    size_t searched = response->body_searched, len = buffer_len(&response->body);
 
-    return fresh.len && memchr(fresh.data, '\n', fresh.len);
+    return searched < len && memchr(buffer_data(&response->body) + searched, '\n', len - searched);
 }
 
 static bool next_body_line(struct response *response, struct span *line)

@@ -227,7 +227,7 @@ static int make_room(struct sender *sender, size_t len, bool wait, struct cms_er
 static int append(struct sender *sender, struct span line, struct cms_error *err)
 {
     struct batch *batch = sender->batches ? sender->batches->prev : NULL;
-    bool is_new = !batch || batch->sealed || buffer_len(&batch->lines) + line.len > BATCH_SIZE;
+    bool is_new = !sender->batches || batch->sealed || buffer_len(&batch->lines) + line.len > BATCH_SIZE;
 
     if (is_new)
         batch = calloc(1, sizeof(*batch));
