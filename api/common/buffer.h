@@ -76,7 +76,7 @@ static inline void buffer_add_char(struct buffer *buffer, char c)
 
 static inline void buffer_truncate(struct buffer *buffer, size_t len)
 {
-    if (len < buffer_len(buffer))
+    if (buffer->str && len < buffer->str->lenStr)
         buffer->str->lenStr = (es_size_t)len;
 }
 

@@ -111,6 +111,15 @@ test_expect_success 'an export comes back the same, origin and trust included' '
     test_cmp expected actual && grep -q "udp:10.0.0.7.,.trusted.:false" actual
 '
 
+test_expect_success 'a writer cannot choose the origin of what it imports' '
+    (umask 077 && echo writer-secret >"$STACK/writer.token") &&
+    edit_config "{ print } /tokens = /{ print ENVIRON[\"A\"] }" \
+        "{ name = \"w\"; file = \"writer.token\"; role = \"writer\"; }," && reload_manager &&
+    curl -fsS -H "Authorization: Bearer writer-secret" --data-binary @export.log \
+        "http://127.0.0.1:$HTTP_PORT/v1/import" &&
+    cms export -w HOST | jq -r .origin | uniq >actual && output_is http:127.0.0.1 cat actual
+'
+
 test_expect_success 'the year carries on through a file of many parts' '
     { seq -f "Dec 31 23:59:59 long app: line %g of the old year" 200000 &&
         echo "Jan  1 00:00:00 long app: the end"; } >long.log &&

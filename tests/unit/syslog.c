@@ -149,7 +149,7 @@ static void check_damaged_line(struct span line, struct record_scratch *scratch)
         assert_true(line.len - record.message.len <= strlen(BOM "<000191>"));
     }
     assert_true(record.message.len <= line.len);
-    assert_span_equal(record.message, span_after(line, line.len - record.message.len));
+    assert_ptr_equal(record.message.data, span_after(line, line.len - record.message.len).data);
     assert_true(!record.fields.len || count_distinct_fields(record.fields) > 0);
 }
 
