@@ -161,7 +161,9 @@ static int prepare(const struct import *import, struct cms *cms, struct file *fi
     if (fd < 0 || fstat(fd, &about) < 0)
         return cms_error_set(err, errno, "%m");
     file->size = S_ISREG(about.st_mode) ? about.st_size : 0;
-    file->reader = (struct line_reader){ .source = source_create(fd, true, err), .max_len = LINE_LEN_MAX };
+    file->reader = (struct line_reader){ .source = source_create(fd, true, err),
+                                         .max_len = LINE_LEN_MAX,
+                                         .allows_cr = true };
     if (!file->reader.source || !(file->import = cms_import_open(cms, err)))
         return -1;
     for (int i = 0; i < PARAMETERS; i++)

@@ -25,16 +25,30 @@ static struct span take_line(struct line_reader *reader, size_t end, size_t next
         line.len = reader->max_len;
         reader->cut_lines++;
     }
-    reader->dropping = false;
+    reader->dropping = reader->allows_cr = false;
     reader->start = reader->searched = next;
     return line;
+}
+
+static const char *find_line_end(struct line_reader *reader, struct span text)
+{
+    if (reader->allows_cr && text.len && (reader->at_end || text.len > reader->max_len)) {
+        size_t len = text.len < reader->max_len ? text.len : reader->max_len;
+        reader->allows_cr = false;
+        reader->ends_in_cr = memchr(text.data, '\r', len) && !memchr(text.data, '\n', len);
+        reader->searched = 0;
+    }
+    if (reader->searched >= text.len)
+        return NULL;
+    return memchr(text.data + reader->searched, reader->ends_in_cr ? '\r' : '\n',
+                  text.len - reader->searched);
 }
 
 int line_reader_next(struct line_reader *reader, struct span *line, struct cms_error *err)
 {
     for (;; read_more(reader)) {
-        struct span text = buffer_span(&reader->text), rest = span_after(text, reader->searched);
-        const char *newline = reader->searched < text.len ? memchr(rest.data, '\n', rest.len) : NULL;
+        struct span text = buffer_span(&reader->text);
+        const char *newline = find_line_end(reader, text);
         if (newline) {
             *line = take_line(reader, (size_t)(newline - text.data), (size_t)(newline - text.data) + 1);
             return 1;

@@ -4,16 +4,17 @@
 
 #include "cli/source.h"
 
-/* The caller sets the first two members and zeroes the rest. */
+/* The caller sets the first three members and zeroes the rest. */
 struct line_reader {
     struct source *source; /* owned */
     size_t max_len;        /* the rest of a longer line is dropped */
+    bool allows_cr;        /* lines end in CR if the file, or its first max_len bytes, has no LF */
     uint64_t cut_lines;
 
     /* The rest is private. */
     struct buffer text;
     size_t start, searched;
-    bool dropping, at_end, failed;
+    bool ends_in_cr, dropping, at_end, failed;
     struct cms_error failure;
 };
 

@@ -22,7 +22,9 @@ static void read_lines(struct span file, size_t piece, bool unpack, struct buffe
         assert_int_equal(send(ends[1], file.data, len, MSG_DONTWAIT), len);
     }
     close(ends[1]);
-    struct line_reader reader = { .source = source_create(ends[0], unpack, NULL), .max_len = 8 };
+    struct line_reader reader = { .source = source_create(ends[0], unpack, NULL),
+                                  .max_len = 8,
+                                  .allows_cr = unpack };
     while ((result = line_reader_next(&reader, &line, &err)) > 0) {
         buffer_add_span(lines, line);
         buffer_add_char(lines, '|');
@@ -61,6 +63,7 @@ static void every_encoding_gives_the_same_lines(void **unused)
 {
     const struct span files[] = {
         BYTES("a\n\n\xf0\x9f\x98\x80\n"),
+        BYTES("a\r\r\xf0\x9f\x98\x80\r"),
         BYTES("\xef\xbb\xbf"
               "a\n\n\xf0\x9f\x98\x80"),
         BYTES("\xff\xfe"
@@ -98,6 +101,8 @@ static void odd_bytes_are_kept(void **unused)
                        "a|"));
     assert_lines(BYTES("\x1f"), true, BYTES("\x1f|"));
     assert_lines(BYTES("\xef\xbb"), true, BYTES("\xef\xbb|"));
+    assert_lines(BYTES("a\rb\nc\rd"), true, BYTES("a\rb|c\rd|"));
+    assert_lines(BYTES("a\rb"), false, BYTES("a\rb|"));
     assert_lines(BYTES(""), true, BYTES(""));
 }
 
@@ -107,6 +112,7 @@ static void a_long_line_costs_only_its_own_end(void **unused)
 
     (void)unused;
     assert_lines(file, true, BYTES("12345678|12345678|b|12345678|"));
+    assert_lines(BYTES("a\r123456789abc\rb"), true, BYTES("a|12345678|b|"));
 }
 
 static void damaged_gzip_gives_its_whole_lines_and_then_the_cause(void **unused)
