@@ -62,6 +62,15 @@ static int set_options(MYSQL *mysql, const struct database_settings *settings)
     return mysql_optionsv(mysql, MARIADB_OPT_IO_WAIT, database_wait) != 0 ? -1 : 0;
 }
 
+static int explain_refusal(struct database_connection *connection, struct cms_error *err)
+{
+    /* These are the library's words for a certificate that is trusted, but for another host. */
+    if (strstr(mysql_error(connection->mysql), "Validation of SSL server certificate failed"))
+        return cms_error_set(err, ENOTCONN, "the database's TLS certificate is not for the name '%s'",
+                             connection->database->settings.host);
+    return database_fail_last(connection, err);
+}
+
 static int log_in_at(struct database_connection *connection, const char *socket, struct cms_error *err)
 {
     const struct database_settings *settings = &connection->database->settings;
@@ -77,7 +86,7 @@ static int log_in_at(struct database_connection *connection, const char *socket,
     if (password)
         explicit_bzero(password, strlen(password));
     free(password);
-    return connected ? 0 : database_fail_last(connection, err);
+    return connected ? 0 : explain_refusal(connection, err);
 }
 
 static int log_in(struct database_connection *connection, struct cms_error *err)

@@ -95,13 +95,13 @@ uint64_t segments_target_size(const struct journal *journal);
 /* recovery.c: fills in a journal from its open folder, and begins an epoch. */
 int recovery_run(struct journal *journal, struct cms_error *err);
 
-/* syncer.c */
-void *syncer_run(void *journal);
+/* syncer.c; the context of either thread is the journal. */
+void *syncer_run(void *context);
 /* With lock held: there is something to sync. */
 void syncer_call(struct journal *journal);
 
 /* keeper.c */
-void *keeper_run(void *journal);
+void *keeper_run(void *context);
 /* With lock held: there may be something to save or remove. */
 void keeper_call(struct journal *journal);
 /* Writes down how far things are, once both threads have ended. */

@@ -157,11 +157,20 @@ void marks_visit(const struct marks *marks, const char *prefix,
     }
 }
 
+static void release_table(struct saved_mark *table)
+{
+    struct saved_mark *saved = table, *next;
+
+    HASH_CLEAR(hh, table);
+    for (; saved; saved = next) {
+        next = saved->hh.next;
+        free(saved);
+    }
+}
+
 void marks_release(struct marks *marks)
 {
-    while (marks->counters)
-        forget(&marks->counters, marks->counters);
-    while (marks->bytes)
-        forget(&marks->bytes, marks->bytes);
+    release_table(marks->counters);
+    release_table(marks->bytes);
     *marks = (struct marks){ 0 };
 }

@@ -109,7 +109,7 @@ static int find_header(struct scanner *scanner, struct frame_header *header, str
         int sound = frame_header_decode(bytes, header, scanner->salt, err);
         if (sound)
             return sound < 0 ? folder_blame(scanner->folder, scanner->name.text, err) : 1;
-        if (bytes.len < FRAME_HEADER_SIZE) {
+        if (!bytes.data || bytes.len < FRAME_HEADER_SIZE) {
             step_over(scanner, scanner->limit - scanner->offset);
             break;
         }
