@@ -52,10 +52,11 @@ endif
 PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
 INSTALL_DEPS := init/install-deps.sh --unpack-in $(B)
 
-.PHONY: all run install clean always
+.PHONY: all run install clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 all: $(B)/bin/cms $(DAEMONS) $(LIBRARY_LINKS) $(B)/lib/pkgconfig/cms.pc
+	@:
 
 $(B)/obj/%.o: %.c | $(B)/obj/libraries-found $(GENERATED)
 	$(call step,CC,$<) $(COMPILE) -c $< -o $@

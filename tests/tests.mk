@@ -9,8 +9,10 @@ TESTS := $(wildcard tests/e2e/*.t) $(UNIT_TESTS)
 test-full: TESTS := $(wildcard tests/e2e/full/*.t) $(TESTS)
 
 .PHONY: test test-full test-programs bench bench-programs
-test-programs: all $(UNIT_TESTS) $(TEST_TOOLS)
+test-programs: all $(UNIT_TESTS) $(TEST_TOOLS) $(BENCH_TOOLS)
+	@:
 bench-programs: all $(TEST_TOOLS) $(BENCH_TOOLS)
+	@:
 
 $(B)/tests/%.t: $(B)/obj/tests/unit/%.o $(TEST_ARCHIVES)
 	$(call step,LINK) $(LINK) $^ $(SERVER_LIBS) -lcmocka -o $@
@@ -20,7 +22,7 @@ $(TEST_TOOLS) $(BENCH_TOOLS): $(B)/%: $(B)/obj/%.o $(B)/obj/client.a $(B)/obj/co
 
 # End-to-end tests mostly wait, so more of them run than there are cores.
 test test-full:
-	@$(INSTALL_DEPS) build run test
+	@$(INSTALL_DEPS) build run test $(if $(filter test-full,$@),bench)
 	@$(MAKE) $(PARALLEL) test-programs
 	@CMS_BUILD="$(abspath $(B))" CMOCKA_MESSAGE_OUTPUT=TAP \
 		prove --jobs $$(($(JOBS) + 1)) --exec '' --failures $(PROVE_FLAGS) $(TESTS) </dev/null

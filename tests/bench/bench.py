@@ -9,6 +9,7 @@ import argparse
 import json
 import os
 import signal
+import subprocess
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -27,7 +28,8 @@ SEARCH_NAMES = [search.name for search in SEARCHES]
 # Those of every system share one load of the workload.
 STORE_MEASURES = ["ingest", "disk", *SEARCH_NAMES]
 OWN_MEASURES: dict[str, Callable[[Bench], None]] = {
-    "relp": Bench.relp, "quiet": Bench.quiet, "tail": Bench.tail, "log": Bench.log}
+    "relp": Bench.relp, "quiet": Bench.quiet, "tail": Bench.tail, "log": Bench.log,
+    "grouping": Bench.patterns}
 
 
 def names_from(known: Sequence[str]) -> Callable[[str], list[str]]:
@@ -94,7 +96,7 @@ def main() -> int:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         take_figures(bench, arguments)
-    except (BenchError, OSError, KeyboardInterrupt) as error:
+    except (BenchError, OSError, subprocess.CalledProcessError, KeyboardInterrupt) as error:
         failure = str(error) or "interrupted"
     print(f"\n{arguments.count:,} messages, {os.cpu_count()} cores\n\n{report.render(bench.figures)}\n")
     if arguments.json:

@@ -14,6 +14,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TypeVar
 
+import grouping
 from dataset import Dataset
 from processes import BenchError, Command, accepts, free_port, memory_of
 from searches import SEARCHES, Answer, Search
@@ -168,3 +169,11 @@ class Bench:
             self._record("log", "cms", self._median_ms(cms.stack.command("log", "from a script"), LOG_RUNS))
             if not cms.has_stored(LOG_RUNS):
                 raise BenchError("cms log lost a message")
+
+    def patterns(self) -> None:
+        with self._running(Cms) as cms:
+            accuracies = grouping.measure(cms=cms.stack.command())
+        if accuracies:
+            self._record("grouping", "cms", statistics.mean(accuracies.values()))
+        else:
+            print(f"  skipping grouping: {grouping.DEFAULT_FOLDER} has no samples", file=sys.stderr)

@@ -44,7 +44,7 @@ ROWS = [
     Row("100 tails of everything: p99, ms", "tail-all", at_most=100),
     Row("100 tails of everything: lost", "tail-all-lost", at_most=0),
     Row("cms log from a script, ms", "log", at_most=10),
-    Row("Grouping accuracy", "grouping", at_least=0.869),
+    Row("Grouping accuracy, with Drain's as the target", "grouping", at_least=0.869),
     Row("Ten times as much: ingest, a second", "ingest", "cms", at_least=0.8, ours="grown"),
     Row("Ten times as much: peak memory, MB", "memory", at_most=200, ours="grown"),
     Row("Ten times as much: peak memory, MB", "memory", "cms", ours="grown"),

@@ -40,7 +40,8 @@ test_expect_success 'the installed programs, library and pages work from PREFIX'
     as_user make -C "$tree" install DESTDIR="$PWD/user/stage dir" PREFIX="$PWD/user/opt" &&
     mv "user/stage dir$PWD/user/opt" user/opt && rm -r "$tree" &&
     as_user user/opt/bin/cms up && as_user user/opt/bin/cms search --raw "fallen off" &&
-    test -f user/opt/share/man/man1/cms.1 &&
+    ls "$SOURCE_DIR/doc/man" >pages && find user/opt/share/man/man? -type f -printf "%f\n" | sort |
+        test_cmp pages - &&
     printf "#include <cms/cms.h>\nint main(void) { struct cms *c = cms_open(0, 0); cms_close(c); return !c; }" >t.c &&
     cc t.c $(PKG_CONFIG_PATH=user/opt/lib/pkgconfig pkg-config --cflags --libs cms) &&
     as_user env LD_LIBRARY_PATH=user/opt/lib ./a.out

@@ -1,0 +1,31 @@
+#!/bin/sh
+test_description='the benchmark runs, checks answers, keeps its caps and leaves nothing behind'
+. "$(dirname "$0")/../lib.sh"
+
+bench() {
+    python3 "$SOURCE_DIR/tests/bench/bench.py" --build "$BUILD_DIR" --dir work --count 5000 "$@"
+}
+
+no_system_is_left() {
+    test -z "$(find work -mindepth 1 -type d)" && ! pgrep -f -- "$PWD/work/"
+}
+
+test_expect_success 'every figure is taken, and cms and rsyslog agree with a plain scan' '
+    bench --systems cms,rsyslog --measures ingest,disk,searches,relp,quiet,log --growth --json figures >table &&
+    output_is "cms grown rsyslog" jq -r ".hour | keys | join(\" \")" figures &&
+    grep "Bytes on disk.*rsyslog" table && grep "quiet cluster" table && grep "^| RELP" table &&
+    no_system_is_left
+'
+
+test_expect_success 'an answer that differs ends the run' '
+    answers=$(echo work/workload-5000-1-*.json) && jq ".count.total += 1" "$answers" >wrong &&
+    mv wrong "$answers" && test_expect_code 1 bench --systems cms --measures count 2>err &&
+    grep "cms answers the search .count. wrongly" err && no_system_is_left
+'
+
+test_expect_success 'a process over its memory cap is killed' '
+    test_expect_code 1 bench --systems cms --measures quiet --max-memory 40 --max-seconds 20 2>err &&
+    grep "killing mariadbd, which passed its memory cap" err && no_system_is_left
+'
+
+test_done
