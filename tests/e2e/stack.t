@@ -97,6 +97,13 @@ test_expect_success 'a daemon that fails is quoted' '
     test_expect_code 2 cms up --dir busy 2>err && grep no-such-option err
 '
 
+test_expect_success 'my.cnf may come from any editor, and an empty one opens no port' '
+    printf "\357\273\277[mariadbd]\rwait-timeout = 4321" >busy/my.cnf && cms up --dir busy &&
+    output_is 4321 cms sql --config busy/cms.conf "SELECT @@global.wait_timeout" && cms down --dir busy &&
+    : >busy/my.cnf && cms up --dir busy &&
+    output_is 1 cms sql --config busy/cms.conf "SELECT @@skip_networking" && cms down --dir busy
+'
+
 test_expect_success 'two at once start one stack' '
     { cms up --dir twice >first & } && cms up --dir twice >second && wait $! &&
     output_is 1 sh -c "cat first second | grep -c \"already up\"" && round_trip twice && cms down --dir twice

@@ -1,6 +1,6 @@
 #include "cli/stack/mariadb.h"
 
-#include "common/buffer.h"
+#include "common/config_text.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -14,16 +14,18 @@
 /* The data folder is made under this name, and gets its own only when it is complete. */
 #define DRAFT_DIR "db/data.new"
 #define SETUP_SCRIPT "db/tmp/setup.sql"
+#define OPTIONS_IN_FORCE "db/copy-of-my.cnf"
+#define OPTIONS_ARGUMENT ("--defaults-file=./" OPTIONS_IN_FORCE)
+#define SOCKET_ARGUMENT ("--socket=../../" STACK_DATABASE_SOCKET)
+
+/* These hold unless the user's file says otherwise, so that a damaged one opens no port. */
+static const char safe_options[] = "[mariadbd]\nskip-networking\nskip-name-resolve\n";
 
 static const char default_options[] =
     "# Options of this stack's MariaDB. cms up keeps your changes; they count from the server's next start.\n"
-    "# It sets the data folder itself, and the paths below count from there.\n"
+    "# It sets the data folder, the socket, the pid file and the temporary folder itself.\n"
     "[mariadbd]\n"
-    "socket = ../../" STACK_DATABASE_SOCKET "\n"
-    "pid-file = mariadbd.pid\n"
-    "tmpdir = ../tmp\n"
     "skip-networking\n"
-    "skip-name-resolve\n"
     "log-warnings = 1\n"
     "character-set-server = utf8mb4\n"
     "max-allowed-packet = 64M\n"
@@ -44,8 +46,10 @@ static int run_server(const struct stack *stack, const char *data_dir, int setup
                       struct cms_error *err)
 {
     char program[PATH_MAX], data_option[PATH_MAX + 32];
-    const char *argv[6] = { program, "--defaults-file=./" STACK_DATABASE_CONFIG, data_option };
-    size_t count = 3;
+    /* The last three count from the data folder, which keeps them short and free of odd characters. */
+    const char *argv[9] = { program,         OPTIONS_ARGUMENT,  data_option,
+                            SOCKET_ARGUMENT, "--tmpdir=../tmp", "--pid-file=mariadbd.pid" };
+    size_t count = 6;
 
     if (process_find_program("mariadbd", program, err) < 0)
         return -1;
@@ -90,6 +94,12 @@ static int add_system_scripts(struct buffer *setup, struct cms_error *err)
     return 0;
 }
 
+static int write_buffer(const char *name, const struct buffer *text, struct cms_error *err)
+{
+    return text->failed ? cms_error_set(err, ENOMEM, "out of memory")
+                        : stack_write(name, buffer_span(text), 0600, err);
+}
+
 /* What mariadb-install-db would feed the server. That script is slower, and trips over odd paths. */
 static int write_setup_script(struct cms_error *err)
 {
@@ -99,8 +109,7 @@ static int write_setup_script(struct cms_error *err)
     int result = add_system_scripts(&setup, err);
     buffer_add_text(&setup, setup_end);
     if (result == 0)
-        result = setup.failed ? cms_error_set(err, ENOMEM, "out of memory")
-                              : stack_write(SETUP_SCRIPT, buffer_span(&setup), 0600, err);
+        result = write_buffer(SETUP_SCRIPT, &setup, err);
     buffer_release(&setup);
     return result;
 }
@@ -131,10 +140,26 @@ static int make_data_dir(const struct stack *stack, struct process *process, str
     return 0;
 }
 
-int mariadb_start(const struct stack *stack, struct process *process, struct cms_error *err)
+/* The server gets a copy of the user's file, since it misreads some encodings and line ends. */
+static int write_options(struct cms_error *err)
 {
+    struct buffer theirs = { 0 }, options = { 0 };
+
     if (!stack_has(STACK_DATABASE_CONFIG) &&
         stack_write(STACK_DATABASE_CONFIG, span_of(default_options), 0600, err) < 0)
+        return -1;
+    int result = config_text_read(STACK_DATABASE_CONFIG, &theirs, err);
+    buffer_printf(&options, "%s%s", safe_options, buffer_text(&theirs));
+    if (result == 0)
+        result = write_buffer(OPTIONS_IN_FORCE, &options, err);
+    buffer_release(&theirs);
+    buffer_release(&options);
+    return result;
+}
+
+int mariadb_start(const struct stack *stack, struct process *process, struct cms_error *err)
+{
+    if (write_options(err) < 0)
         return -1;
     if (!stack_has(DATA_DIR) && make_data_dir(stack, process, err) < 0)
         return -1;
