@@ -3,6 +3,7 @@
 
 #include "common/text.h"
 #include "server/memory.h"
+#include "server/thread.h"
 
 #include <errno.h>
 #include <sys/param.h>
@@ -61,40 +62,17 @@ static void destroy(struct journal *journal)
     errno = saved_errno;
 }
 
-static void announce_closing(struct journal *journal)
-{
-    pthread_mutex_lock(&journal->lock);
-    journal->closing = true;
-    pthread_cond_signal(&journal->sync_wanted);
-    keeper_call(journal);
-    pthread_mutex_unlock(&journal->lock);
-}
-
-static int start_threads(struct journal *journal, struct cms_error *err)
-{
-    int failure = pthread_create(&journal->syncer, NULL, syncer_run, journal);
-
-    if (!failure && (failure = pthread_create(&journal->keeper, NULL, keeper_run, journal))) {
-        announce_closing(journal);
-        pthread_join(journal->syncer, NULL);
-    }
-    if (failure)
-        return cms_error_set(err, failure, "cannot start the journal's threads: %s", strerror(failure));
-    pthread_setname_np(journal->syncer, "journal-sync");
-    pthread_setname_np(journal->keeper, "journal-keep");
-    return 0;
-}
-
 struct journal *journal_open(const struct journal_settings *settings, struct cms_error *err)
 {
     struct journal *journal = create();
 
     journal_reload(journal, settings);
-    if (folder_open(&journal->folder, settings->dir, err) < 0 || recovery_run(journal, err) < 0 ||
-        start_threads(journal, err) < 0) {
+    if (folder_open(&journal->folder, settings->dir, err) < 0 || recovery_run(journal, err) < 0) {
         destroy(journal);
         return NULL;
     }
+    journal->syncer = thread_start("journal-sync", syncer_run, journal);
+    journal->keeper = thread_start("journal-keep", keeper_run, journal);
     return journal;
 }
 
@@ -111,7 +89,11 @@ void journal_close(struct journal *journal)
 {
     if (!journal)
         return;
-    announce_closing(journal);
+    pthread_mutex_lock(&journal->lock);
+    journal->closing = true;
+    pthread_cond_signal(&journal->sync_wanted);
+    keeper_call(journal);
+    pthread_mutex_unlock(&journal->lock);
     pthread_join(journal->keeper, NULL);
     pthread_join(journal->syncer, NULL);
     keeper_finish(journal);
