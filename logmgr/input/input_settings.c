@@ -155,7 +155,7 @@ static int read_unix(struct input_settings *settings, const struct entry *entry,
     size_t limit = sizeof((struct sockaddr_un){ 0 }.sun_path) - 1;
 
     settings->place = settings->path = keep(settings, entry->path);
-    if (strlen(entry->path) > limit)
+    if (span_of(entry->path).len > limit)
         return config_fail(entry->group, err, "a socket's path has at most %zu bytes: %s", limit,
                            entry->path);
     return 0;

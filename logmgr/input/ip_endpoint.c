@@ -121,6 +121,20 @@ int ip_endpoint_listen(const union ip_endpoint *endpoint, int type, struct cms_e
     return fd;
 }
 
+void ip_endpoint_widen_backlog(const union ip_endpoint *endpoint, int descriptor_limit)
+{
+    for (int fd = 0; fd < descriptor_limit; fd++) {
+        union ip_endpoint bound = { .v6 = { 0 } };
+        int listens = 0;
+        if (getsockopt(fd, SOL_SOCKET, SO_ACCEPTCONN, &listens, &(socklen_t){ sizeof(listens) }) == 0 &&
+            listens && getsockname(fd, &bound.any, &(socklen_t){ sizeof(bound) }) == 0 &&
+            memcmp(&bound.any, &endpoint->any, endpoint_size(endpoint)) == 0) {
+            listen(fd, INT_MAX);
+            return;
+        }
+    }
+}
+
 void ip_endpoint_format(const union ip_endpoint *endpoint, char text[INET6_ADDRSTRLEN])
 {
     if (endpoint->any.sa_family == AF_INET)

@@ -34,6 +34,8 @@ bool ip_endpoints_overlap(const struct ip_endpoints *a, const struct ip_endpoint
 
 /* A socket that does not block, for SOCK_DGRAM or SOCK_STREAM, ready to receive or accept. */
 int ip_endpoint_listen(const union ip_endpoint *endpoint, int type, struct cms_error *err);
+/* Gives the longest queue of new connections to a socket that a library has made to listen there. */
+void ip_endpoint_widen_backlog(const union ip_endpoint *endpoint, int descriptor_limit);
 /* Says that listening on the endpoint failed. Returns -1. */
 int ip_endpoint_fail(const union ip_endpoint *endpoint, int errnum, struct cms_error *err);
 /* The address alone. An IPv4-mapped one shows as IPv4. */

@@ -80,7 +80,7 @@ static relpRetVal permit_peers(relpSrv_t *listener, struct config_texts peers)
         result = relpSrvAddPermittedPeer(listener, (char *)peers.items[i]);
     for (int labels = 1; !peers.count && labels < NAME_LABELS_MAX && !result; labels++) {
         result = relpSrvAddPermittedPeer(listener, any_name);
-        memcpy(any_name + 2 * labels - 1, ".*", 2);
+        stpcpy(any_name + 2 * labels - 1, ".*");
     }
     return result;
 }
@@ -150,9 +150,12 @@ static int open_relp(struct input *input, struct cms_error *err)
         relpEngineSetOnAuthErr(relp->engine, on_refusal))
         return cms_error_set(err, ENOTSUP, "cannot set up librelp; was it built with GnuTLS and OpenSSL?");
     relpEngineSetShutdownImmdtPtr(relp->engine, &relp->shutdown);
-    for (size_t i = 0; i < endpoints.count; i++)
+    for (size_t i = 0; i < endpoints.count; i++) {
         if (add_listener(input, &endpoints.items[i], err) < 0)
             return -1;
+        /* librelp asks for 55, and after a restart every node connects at once. */
+        ip_endpoint_widen_backlog(&endpoints.items[i], input_descriptor_limit());
+    }
     return 0;
 }
 

@@ -6,9 +6,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/epoll.h>
+#include <sys/queue.h>
 #include <unistd.h>
-
-#include <utlist.h>
 
 enum {
     EVENTS = 256,
@@ -22,7 +21,7 @@ enum {
 
 #define TICK (100 * USEC_PER_MSEC)
 #define PAUSE (250 * USEC_PER_MSEC)
-#define HANDSHAKE_GRACE (5 * USEC_PER_SEC)
+#define HANDSHAKE_GRACE (3 * USEC_PER_SEC)
 #define DRAIN_TIME (2 * USEC_PER_SEC)
 
 /* Every client is in one queue, which is in the order of their last reads. */
@@ -41,7 +40,7 @@ struct client {
     enum queue queue;
     size_t held; /* its share of server.held */
     int64_t last_read;
-    struct client *prev, *next;
+    TAILQ_ENTRY(client) link;
 };
 
 struct server {
@@ -50,7 +49,7 @@ struct server {
     int listeners[IP_ENDPOINTS_MAX];
     size_t listener_count;
     bool accepting;
-    struct client *queues[QUEUES];
+    TAILQ_HEAD(client_queue, client) queues[QUEUES];
     size_t lengths[QUEUES];
     size_t held;
     int64_t now; /* clock_steady() at the start of this turn */
@@ -82,14 +81,14 @@ static void enqueue(struct server *server, struct client *client, enum queue que
     client->held = client->connection.leftover_len > SMALL_LEFTOVER ? client->connection.leftover_len : 0;
     server->held += client->held;
     server->lengths[queue]++;
-    DL_APPEND(server->queues[queue], client);
+    TAILQ_INSERT_TAIL(&server->queues[queue], client, link);
 }
 
 static void dequeue(struct server *server, struct client *client)
 {
     server->held -= client->held;
     server->lengths[client->queue]--;
-    DL_DELETE(server->queues[client->queue], client);
+    TAILQ_REMOVE(&server->queues[client->queue], client, link);
 }
 
 static void requeue(struct server *server, struct client *client, enum queue queue)
@@ -215,7 +214,8 @@ static void notice_pauses(struct server *server)
 {
     struct client *client;
 
-    while ((client = server->queues[QUEUE_UNFINISHED]) && server->now - client->last_read >= PAUSE) {
+    while ((client = TAILQ_FIRST(&server->queues[QUEUE_UNFINISHED])) &&
+           server->now - client->last_read >= PAUSE) {
         /* It may be we who paused, on a full journal. */
         if (serve(server, client) != CONNECTION_WANTS_READ)
             continue;
@@ -231,8 +231,9 @@ static void bound_leftovers(struct server *server)
     struct client *client, *next;
 
     for (int queue = QUEUE_STALLED; queue >= QUEUE_UNFINISHED; queue--) {
-        for (client = server->queues[queue]; client && server->held > LEFTOVERS_MAX; client = next) {
-            next = client->next;
+        for (client = TAILQ_FIRST(&server->queues[queue]); client && server->held > LEFTOVERS_MAX;
+             client = next) {
+            next = TAILQ_NEXT(client, link);
             if (!client->held)
                 continue;
             connection_flush(&client->connection, server->input, FRAMER_NO_ROOM);
@@ -246,8 +247,9 @@ static void resume_handshakes(struct server *server)
 {
     struct client *client;
 
-    while ((client = server->queues[QUEUE_DEFERRED])) {
-        struct client *stalest = server->queues[QUEUE_HANDSHAKE];
+    /* Newest first, so that a crowd that has stalled does not stand before a sender who has just come. */
+    while ((client = TAILQ_LAST(&server->queues[QUEUE_DEFERRED], client_queue))) {
+        struct client *stalest = TAILQ_FIRST(&server->queues[QUEUE_HANDSHAKE]);
         if (server->lengths[QUEUE_HANDSHAKE] >= HANDSHAKES_MAX) {
             if (server->now - stalest->last_read < HANDSHAKE_GRACE)
                 return;
@@ -263,7 +265,7 @@ static void take_turn(struct server *server)
 {
     struct epoll_event events[EVENTS];
     bool has_timers =
-        !server->accepting || server->queues[QUEUE_UNFINISHED] || server->queues[QUEUE_DEFERRED];
+        !server->accepting || server->lengths[QUEUE_UNFINISHED] || server->lengths[QUEUE_DEFERRED];
     int count = epoll_wait(server->epoll_fd, events, EVENTS, has_timers ? (int)(TICK / USEC_PER_MSEC) : -1);
     int64_t last_tick = server->now / TICK;
 
@@ -294,9 +296,10 @@ static void drain(struct server *server)
     while (epoll_wait(server->epoll_fd, &event, 1, 0) > 0 && clock_steady() < deadline)
         take_turn(server);
     for (int queue = 0; queue < QUEUES; queue++) {
-        while (server->queues[queue]) {
-            connection_flush(&server->queues[queue]->connection, server->input, FRAMER_PAUSE);
-            remove_client(server, server->queues[queue], FRAMER_NO_ROOM);
+        for (struct client *client = TAILQ_FIRST(&server->queues[queue]), *next; client; client = next) {
+            next = TAILQ_NEXT(client, link);
+            connection_flush(&client->connection, server->input, FRAMER_PAUSE);
+            remove_client(server, client, FRAMER_NO_ROOM);
         }
     }
     commit(server);
@@ -316,6 +319,8 @@ static int open_server(struct input *input, struct cms_error *err)
 
     server->input = input;
     server->accepting = true;
+    for (int queue = 0; queue < QUEUES; queue++)
+        TAILQ_INIT(&server->queues[queue]);
     if ((server->tls = input->settings->tls_context))
         SSL_CTX_up_ref(server->tls);
     server->epoll_fd = epoll_create1(EPOLL_CLOEXEC);

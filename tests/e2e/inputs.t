@@ -54,6 +54,11 @@ test_expect_success 'nothing listens beyond loopback' '
     ! grep -v " 127.0.0.1:\| \[::1\]:" sockets
 '
 
+test_expect_success 'RELP queues as many new connections as TCP does' '
+    ss -Hltn "sport = :$SYSLOG_PORT or sport = :$RELP_PORT" >listeners &&
+    output_is "$(cat /proc/sys/net/core/somaxconn)" sh -c "tr -s \" \" <listeners | cut -d\" \" -f3 | sort -u"
+'
+
 test_expect_success 'logger feeds UDP, both TCP framings and the Unix socket' '
     logger -n 127.0.0.1 -P $SYSLOG_PORT -d -t probe -p local3.err via-udp &&
     logger -n 127.0.0.1 -P $SYSLOG_PORT -T -t probe --rfc3164 via-lines &&
