@@ -12,7 +12,7 @@ MAKEFLAGS += --no-print-directory --no-builtin-rules
 PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
 
-CFLAGS ?= -O2 -g
+CFLAGS ?= -O2 -ftree-vectorize -g
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla -Werror
 CLIENT_PACKAGES := libestr libconfig jansson libpcre2-8 libxxhash zlib
 SERVER_PACKAGES := $(CLIENT_PACKAGES) libmariadb relp libdeflate libevent libevent_pthreads libevent_openssl openssl

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 enum {
-    BACKGROUND_NICENESS = 10
+    BACKGROUND_NICENESS = 5
 };
 
 pthread_t thread_start(const char *name, void *(*run)(void *context), void *context)

@@ -227,9 +227,11 @@ static size_t fold_in_column(const struct group_key *key, struct block_reader *r
                                                                           : COLUMN_PRIORITY);
     uint32_t mask = is_named ? UINT16_MAX : key->kind == BY_SEVERITY ? RECORD_SEVERITIES - 1 : UINT8_MAX;
     size_t bound = is_named ? block_entry_count(reader, key->part) : mask + 1;
+    uint16_t values[BLOCK_MAX_ROWS];
 
+    column_gather_short(column, rows, count, values);
     for (size_t i = 0; i < count; i++)
-        codes[i] = (uint32_t)(codes[i] * bound + (column_get(column, rows[i]) & mask));
+        codes[i] = codes[i] * (uint32_t)bound + (values[i] & mask);
     return bound;
 }
 

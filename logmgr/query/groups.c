@@ -12,10 +12,18 @@ enum {
     MAX_MEMORY = 128 << 20
 };
 
+/* Blocks list much the same names in the same order, so the number after the last is worth a try. */
+static uint32_t intern_next(struct string_table *table, struct span string, uint32_t *last)
+{
+    if (*last + 1 < table->count && span_equal(string_table_get(table, *last + 1), string))
+        return ++*last;
+    return *last = memory_intern(table, string);
+}
+
 static uint32_t find_group(struct group_table *table, struct span label)
 {
     size_t known = table->labels.count;
-    uint32_t number = memory_intern(&table->labels, label);
+    uint32_t number = intern_next(&table->labels, label, &table->last_found);
 
     if (number == known) {
         table->groups = memory_grow(table->groups, known, &table->capacity, sizeof(*table->groups));
@@ -51,7 +59,9 @@ struct tally {
     struct buffer label;
     uint32_t group_of[BLOCK_MAX_ROWS];    /* by place in the selection */
     uint32_t host_of[BLOCK_MAX_ROWS + 1]; /* by entry */
-    uint32_t group_of_code[MAX_CODES];
+    uint32_t of_code[MAX_CODES];          /* a row that has it, and then its group */
+    uint16_t entries[BLOCK_MAX_ROWS];
+    uint64_t times[BLOCK_MAX_ROWS];
 };
 
 struct counting {
@@ -72,42 +82,49 @@ static uint32_t group_of_row(const struct counting *counting, struct tally *tall
 static void assign_groups(const struct counting *counting, struct tally *tally,
                           const struct scan_block *block)
 {
-    const struct selection *selection = block->selection;
-    size_t code_count = group_codes(counting->keys, block->reader, selection->rows, selection->count,
-                                    tally->group_of, MIN(MAX_CODES, 64 * selection->count));
+    const uint16_t *rows = block->selection->rows;
+    size_t count = block->selection->count;
+    size_t code_count =
+        group_codes(counting->keys, block->reader, rows, count, tally->group_of, MIN(MAX_CODES, 64 * count));
 
-    memset(tally->group_of_code, 0xff, code_count * sizeof(uint32_t));
-    for (size_t i = 0; i < selection->count; i++) {
-        uint32_t *known = code_count ? &tally->group_of_code[tally->group_of[i]] : NULL;
-        if (known && *known == UINT32_MAX)
-            *known = group_of_row(counting, tally, block->reader, selection->rows[i]);
-        tally->group_of[i] =
-            known ? *known : group_of_row(counting, tally, block->reader, selection->rows[i]);
+    if (code_count == 0) {
+        for (size_t i = 0; i < count; i++)
+            tally->group_of[i] = group_of_row(counting, tally, block->reader, rows[i]);
+        return;
     }
+    memset(tally->of_code, 0xff, code_count * sizeof(uint32_t));
+    for (size_t i = 0; i < count; i++)
+        tally->of_code[tally->group_of[i]] = rows[i];
+    for (size_t code = 0; code < code_count; code++)
+        if (tally->of_code[code] != UINT32_MAX)
+            tally->of_code[code] = group_of_row(counting, tally, block->reader, tally->of_code[code]);
+    for (size_t i = 0; i < count; i++)
+        tally->group_of[i] = tally->of_code[tally->group_of[i]];
 }
 
 static void add_hosts(struct counting *counting, struct tally *tally, const struct scan_block *block)
 {
-    const struct selection *selection = block->selection;
-    struct column entries = block_numbers(block->reader, COLUMN_ENTRIES + PART_HOST);
-    size_t entry_count = block_entry_count(block->reader, PART_HOST);
+    size_t count = block->selection->count, entry_count = block_entry_count(block->reader, PART_HOST),
+           grown = 0;
+    const uint16_t *entries = tally->entries;
+    uint32_t last = 0;
 
+    column_gather_short(block_numbers(block->reader, COLUMN_ENTRIES + PART_HOST), block->selection->rows,
+                        count, tally->entries);
     memset(tally->host_of, 0, entry_count * sizeof(uint32_t));
-    for (size_t i = 0; i < selection->count; i++)
-        tally->host_of[column_get(entries, selection->rows[i])] = 1;
+    for (size_t i = 0; i < count; i++)
+        tally->host_of[entries[i]] = 1;
     block_entry(block->reader, PART_HOST, 0); /* inflates the names before the lock is taken */
     pthread_mutex_lock(&counting->lock);
     for (size_t entry = 1; entry < entry_count; entry++)
         if (tally->host_of[entry])
             tally->host_of[entry] =
-                memory_intern(counting->hosts, block_entry(block->reader, PART_HOST, entry));
+                intern_next(counting->hosts, block_entry(block->reader, PART_HOST, entry), &last);
     pthread_mutex_unlock(&counting->lock);
-    for (size_t i = 0; i < selection->count; i++) {
-        size_t entry = column_get(entries, selection->rows[i]);
-        if (entry)
-            tally->host_bytes +=
-                id_set_add(&tally->table.groups[tally->group_of[i]].hosts, tally->host_of[entry]);
-    }
+    for (size_t i = 0; i < count; i++)
+        if (entries[i])
+            grown += id_set_add(&tally->table.groups[tally->group_of[i]].hosts, tally->host_of[entries[i]]);
+    tally->host_bytes += grown;
 }
 
 static int check_memory(struct counting *counting, struct tally *tally, struct cms_error *err)
@@ -122,27 +139,37 @@ static int check_memory(struct counting *counting, struct tally *tally, struct c
                : cms_error_set(err, E2BIG, "too many groups: narrow the search or use fewer keys");
 }
 
+static void add_rows(struct tally *tally, const struct scan_block *block)
+{
+    const uint16_t *rows = block->selection->rows;
+    const struct block_info info = *block_reader_info(block->reader);
+    struct column repeats = block_numbers(block->reader, COLUMN_REPEATS);
+    struct group *groups = tally->table.groups;
+    size_t count = block->selection->count;
+
+    column_gather(block_numbers(block->reader, COLUMN_TIME), rows, count, tally->times);
+    if (block_reader_check(block->reader, NULL) < 0)
+        return; /* the scan reports it, and groups that stay empty are dropped */
+    for (size_t i = 0; i < count; i++) {
+        struct group *group = &groups[tally->group_of[i]];
+        int64_t time = block_time_of(&info, tally->times[i]), first = group->first, last = group->last;
+        group->count++;
+        group->first = MIN(first, time);
+        group->last = MAX(last, time);
+    }
+    for (size_t i = 0; repeats.width && i < count; i++)
+        groups[tally->group_of[i]].count += column_get(repeats, rows[i]);
+}
+
 static int count_block(void *context, const struct scan_block *block, struct cms_error *err)
 {
     struct counting *counting = context;
-    const struct selection *selection = block->selection;
-    const struct block_info *info = block_reader_info(block->reader);
-    struct column repeats = block_numbers(block->reader, COLUMN_REPEATS);
-    struct column times = block_numbers(block->reader, COLUMN_TIME);
 
     if (!counting->tallies[block->worker])
         counting->tallies[block->worker] = memory_alloc(1, sizeof(struct tally));
     struct tally *tally = counting->tallies[block->worker];
     assign_groups(counting, tally, block);
-    if (block_reader_check(block->reader, NULL) < 0)
-        return 0; /* the scan reports it, and groups that stay empty are dropped */
-    for (size_t i = 0; i < selection->count; i++) {
-        struct group *group = &tally->table.groups[tally->group_of[i]];
-        int64_t time = block_time_of(info, column_get(times, selection->rows[i]));
-        group->count += column_get(repeats, selection->rows[i]) + 1;
-        group->first = MIN(group->first, time);
-        group->last = MAX(group->last, time);
-    }
+    add_rows(tally, block);
     if (counting->hosts)
         add_hosts(counting, tally, block);
     return check_memory(counting, tally, err);

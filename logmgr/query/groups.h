@@ -18,6 +18,7 @@ struct group_table {
     struct string_table labels;
     struct group *groups;
     size_t capacity;
+    uint32_t last_found;
 };
 
 /* Adds a group's figures to the group with that label. */

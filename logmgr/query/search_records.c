@@ -72,11 +72,9 @@ static int list(struct scan *scan, const struct query_request *request, struct l
                                  .pause = send_gathered,
                                  .context = listing };
 
-    if (request->with_pattern) {
-        if (shapes_collect(&listing->shapes, scan, NULL, err) < 0)
-            return -1;
-        shapes_cluster(&listing->shapes);
-    }
+    if (request->with_pattern &&
+        (shapes_collect(&listing->shapes, scan, NULL, err) < 0 || shapes_cluster(&listing->shapes, err) < 0))
+        return -1;
     if (request->limit != NO_LIMIT && ordered_find_start(scan, (uint64_t)request->limit, &from, err) < 0)
         return -1;
     if (request->context) {

@@ -127,10 +127,11 @@ static int form_patterns(struct summary *summary, struct scan *scan, const struc
     earlier.since = INT64_MIN;
     int result = request->only_new ? shapes_collect(&shapes, scan, &earlier, err) : 0;
     size_t old_shapes = shapes.numbers.count;
+    /* Old and new shapes cluster together, so that a known pattern with a new word in it is not news. */
+    shapes_add(&shapes, &summary->table, key_index);
+    if (result == 0)
+        result = shapes_cluster(&shapes, err);
     if (result == 0) {
-        /* Old and new shapes cluster together, so that a known pattern with a new word in it is not news. */
-        shapes_add(&shapes, &summary->table, key_index);
-        shapes_cluster(&shapes);
         for (size_t i = 0; i < old_shapes; i++)
             memory_intern(&old, pattern_set_text(shapes.patterns, i));
         regroup(summary, key_index, &shapes, &old);

@@ -9,37 +9,45 @@ enum {
     ALL_FACILITIES = (1 << RECORD_FACILITIES) - 1,
     ANY_TRUST = 3
 };
-enum verdict {
-    UNTESTED,
-    FAILS,
-    PASSES
-};
 
 struct selector {
     const struct filter *filter;
     struct filter_scratch *scratch;
     struct buffer needle; /* the longest literal, encoded as in a chunk; may be empty */
     bool ignore_case;
-    uint8_t verdicts[BLOCK_MAX_ROWS + 1];
+    struct pair_map pairs; /* of all the literals */
+    uint16_t values[BLOCK_MAX_ROWS];
+    bool passes[BLOCK_MAX_ROWS + 1];
 };
+
+static void add_literal(struct selector *selector, const struct filter_literal *literal)
+{
+    struct buffer encoded = { 0 };
+
+    /* A piece of a character is encoded differently from the whole, so such a needle could miss. */
+    if (!text_is_utf8(literal->text))
+        return;
+    text_encode_json(&encoded, literal->text);
+    memory_require_buffer(&encoded);
+    pair_map_add(&selector->pairs, buffer_span(&encoded));
+    if (buffer_len(&encoded) > buffer_len(&selector->needle)) {
+        buffer_clear(&selector->needle);
+        buffer_add_span(&selector->needle, buffer_span(&encoded));
+        selector->ignore_case = literal->ignore_case;
+    }
+    buffer_release(&encoded);
+}
 
 struct selector *selector_create(const struct filter *filter)
 {
     struct selector *selector = memory_alloc(1, sizeof(*selector));
-    const struct filter_literal *literals, *longest = NULL;
+    const struct filter_literal *literals;
     size_t count = filter_literals(filter, &literals);
 
     selector->filter = filter;
     selector->scratch = memory_require(filter_scratch_create());
-    /* A piece of a character is encoded differently from the whole, so such a needle could miss. */
     for (size_t i = 0; i < count; i++)
-        if (text_is_utf8(literals[i].text) && (!longest || literals[i].text.len > longest->text.len))
-            longest = &literals[i];
-    if (longest) {
-        text_encode_json(&selector->needle, longest->text);
-        memory_require_buffer(&selector->needle);
-        selector->ignore_case = longest->ignore_case;
-    }
+        add_literal(selector, &literals[i]);
     return selector;
 }
 
@@ -99,10 +107,10 @@ bool bounds_cover_block(const struct filter_bounds *bounds, const struct block_i
 
 void selection_fill(struct selection *selection, const struct block_reader *reader)
 {
-    selection->count = (size_t)block_reader_info(reader)->rows;
-    for (size_t row = 0; row < BLOCK_MAX_ROWS && row < selection->count; row += 16)
-        for (size_t i = 0; i < 16; i++) /* a fixed count lets the compiler use vectors */
-            selection->rows[row + i] = (uint16_t)(row + i);
+    size_t count = selection->count = (size_t)block_reader_info(reader)->rows;
+
+    for (size_t row = 0; row < count; row++)
+        selection->rows[row] = (uint16_t)row;
 }
 
 static void keep_bytes(struct selection *selection, struct column column, const bool passes[256])
@@ -154,19 +162,22 @@ void selection_keep_bounds(struct selection *selection, struct block_reader *rea
 static void keep_entries(struct selection *selection, struct block_reader *reader, struct selector *selector,
                          enum record_part part)
 {
-    struct column entries = block_numbers(reader, COLUMN_ENTRIES + part);
-    size_t kept = 0, entry_count = block_entry_count(reader, part);
+    size_t kept = 0, count = selection->count, entry_count = block_entry_count(reader, part);
+    const uint16_t *entries = selector->values;
+    bool *passes = selector->passes;
 
-    memset(selector->verdicts, UNTESTED, entry_count);
-    for (size_t i = 0; i < selection->count; i++) {
-        size_t entry = column_get(entries, selection->rows[i]);
-        if (selector->verdicts[entry] == UNTESTED)
-            selector->verdicts[entry] =
-                filter_match_part(selector->filter, part, block_entry(reader, part, entry), selector->scratch)
-                    ? PASSES
-                    : FAILS;
+    column_gather_short(block_numbers(reader, COLUMN_ENTRIES + part), selection->rows, count,
+                        selector->values);
+    memset(passes, 0, entry_count);
+    for (size_t i = 0; i < count; i++)
+        passes[entries[i]] = true;
+    for (size_t entry = 0; entry < entry_count; entry++)
+        passes[entry] =
+            passes[entry] &&
+            filter_match_part(selector->filter, part, block_entry(reader, part, entry), selector->scratch);
+    for (size_t i = 0; i < count; i++) {
         selection->rows[kept] = selection->rows[i];
-        kept += selector->verdicts[entry] == PASSES;
+        kept += passes[entries[i]];
     }
     selection->count = kept;
 }
@@ -189,7 +200,7 @@ static void keep_each(struct selection *selection, struct block_reader *reader, 
 static size_t keep_in_chunk(struct selection *selection, size_t next, size_t *kept,
                             struct block_reader *reader, struct selector *selector)
 {
-    struct block_chunk chunk = block_chunk_of(reader, selection->rows[next]);
+    struct block_chunk chunk = block_chunk_holding(reader, selection->rows[next], &selector->pairs);
     struct span rest = chunk.text;
     const char *hit;
 

@@ -2,6 +2,13 @@
 
 #include "server/memory.h"
 
+#include <errno.h>
+
+/* Clustering takes about a kilobyte for each. */
+enum {
+    MAX_SHAPES = 150000
+};
+
 void shapes_add(struct shapes *shapes, const struct group_table *table, size_t key_index)
 {
     for (uint32_t i = 0; i < table->labels.count; i++)
@@ -20,14 +27,19 @@ int shapes_collect(struct shapes *shapes, struct scan *scan, const struct filter
     return result;
 }
 
-void shapes_cluster(struct shapes *shapes)
+int shapes_cluster(struct shapes *shapes, struct cms_error *err)
 {
     bool failed = false;
 
+    if (shapes->numbers.count > MAX_SHAPES)
+        return cms_error_set(err, E2BIG,
+                             "over %d kinds of message are too many to find patterns in: narrow the search",
+                             MAX_SHAPES);
     shapes->patterns = memory_require(pattern_set_create());
     for (uint32_t i = 0; i < shapes->numbers.count && !failed; i++)
         failed = pattern_set_add(shapes->patterns, string_table_get(&shapes->numbers, i)) < 0;
     memory_require(failed || pattern_set_cluster(shapes->patterns) < 0 ? NULL : shapes);
+    return 0;
 }
 
 struct span shapes_pattern(const struct shapes *shapes, struct span shape)

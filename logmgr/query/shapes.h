@@ -15,7 +15,8 @@ void shapes_add(struct shapes *shapes, const struct group_table *table, size_t k
 /* Adds the shapes of the matches within bounds (NULL: the filter's). */
 int shapes_collect(struct shapes *shapes, struct scan *scan, const struct filter_bounds *bounds,
                    struct cms_error *err);
-void shapes_cluster(struct shapes *shapes);
+/* Fails with E2BIG if there are too many. */
+int shapes_cluster(struct shapes *shapes, struct cms_error *err);
 /* After clustering; it only reads. A shape that was never added is its own pattern. */
 struct span shapes_pattern(const struct shapes *shapes, struct span shape);
 void shapes_release(struct shapes *shapes);

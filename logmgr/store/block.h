@@ -39,6 +39,8 @@ enum block_column {
     /* JSON: [[first row, 1-based offset after the head, length], ...]. A chunk is a JSON array of messages,
      * one a line, as text_encode_json() writes them. */
     COLUMN_CHUNKS = COLUMN_NAMES + BLOCK_NAMED_PARTS,
+    /* A pair_map of each chunk's text. Empty in a block of one chunk, where it would not repay its size. */
+    COLUMN_PAIRS,
     BLOCK_COLUMNS
 };
 

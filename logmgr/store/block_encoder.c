@@ -4,6 +4,7 @@
 #include "common/filter.h"
 #include "common/text.h"
 #include "logmgr/store/column.h"
+#include "logmgr/store/pair_map.h"
 #include "logmgr/store/row_order.h"
 #include "logmgr/store/word_filter.h"
 #include "server/memory.h"
@@ -19,10 +20,15 @@ enum {
     NUMBER_LEVEL = 2
 };
 
+/* Sorted rows have their messages all over the window. */
+enum {
+    PREFETCH_ROWS = 8
+};
+
 struct block_encoder {
     struct libdeflate_compressor *for_text, *for_numbers;
     struct word_set words;
-    struct buffer plain, chunks, chunk_list;
+    struct buffer plain, chunks, chunk_list, pairs;
     const struct window *window;
     struct block *block;
     struct row_order order;
@@ -49,6 +55,7 @@ void block_encoder_destroy(struct block_encoder *encoder)
     buffer_release(&encoder->plain);
     buffer_release(&encoder->chunks);
     buffer_release(&encoder->chunk_list);
+    buffer_release(&encoder->pairs);
     free(encoder);
 }
 
@@ -155,6 +162,10 @@ static size_t add_chunk(struct block_encoder *encoder, size_t first)
     buffer_add_text(plain, "[\"");
     for (; next < encoder->window->row_count && buffer_len(plain) < BLOCK_CHUNK_BYTES; next++) {
         const struct window_row *row = &encoder->rows[next];
+        if (next + PREFETCH_ROWS < encoder->window->row_count) {
+            __builtin_prefetch(messages + row[PREFETCH_ROWS].message_at);
+            __builtin_prefetch(messages + row[PREFETCH_ROWS].message_at + row[PREFETCH_ROWS].message_len);
+        }
         text_encode_json(plain, span_make(messages + row->message_at, row->message_len));
         buffer_add(plain, "\",\n\"", 4);
     }
@@ -162,6 +173,11 @@ static size_t add_chunk(struct block_encoder *encoder, size_t first)
     buffer_add_text(plain, "]\n");
     memory_require_buffer(plain);
     column_compress(encoder->for_text, buffer_span(plain), &encoder->chunks);
+    if (first > 0 || next < encoder->window->row_count) {
+        struct pair_map pairs = { 0 };
+        pair_map_add(&pairs, buffer_span(plain));
+        buffer_add(&encoder->pairs, &pairs, sizeof(pairs));
+    }
     buffer_printf(&encoder->chunk_list, "%c[%zu,%zu,%zu]", first ? ',' : '[', first, start + 1,
                   buffer_len(&encoder->chunks) - start);
     return next;
@@ -173,10 +189,12 @@ static void put_messages(struct block_encoder *encoder)
 
     buffer_clear(&encoder->chunks);
     buffer_clear(&encoder->chunk_list);
+    buffer_clear(&encoder->pairs);
     for (size_t row = 0; row < encoder->window->row_count;)
         row = add_chunk(encoder, row);
     buffer_add_char(&encoder->chunk_list, ']');
     put_column(encoder, COLUMN_CHUNKS, encoder->for_numbers, &encoder->chunk_list);
+    put_column(encoder, COLUMN_PAIRS, encoder->for_text, &encoder->pairs);
     block->info.head_bytes = (int64_t)buffer_len(&block->data);
     buffer_add_span(&block->data, buffer_span(&encoder->chunks));
 }

@@ -147,9 +147,9 @@ static bool entries_are_below(struct column entries, size_t limit)
     if (entries.width == 0)
         return true;
     const uint8_t *low = entries.planes, *high = low + (entries.width - 1) * entries.count;
-    unsigned shift = 8 * (entries.width - 1), largest = 0;
+    uint16_t scale = entries.width == 2 ? 256 : 0, largest = 0;
     for (size_t row = 0; row < entries.count; row++) {
-        unsigned entry = (unsigned)high[row] << shift | low[row];
+        uint16_t entry = (uint16_t)(high[row] * scale + low[row]);
         largest = entry > largest ? entry : largest;
     }
     return largest < limit;
@@ -220,25 +220,31 @@ static void load_chunk_places(struct block_reader *reader)
     }
 }
 
-struct block_chunk block_chunk_of(struct block_reader *reader, size_t row)
+/* Sets the rows of the chunk that holds a row. Returns its number plus 1, or 0 if the list has none. */
+static size_t find_chunk(struct block_reader *reader, size_t row, struct block_chunk *chunk)
 {
-    struct block_chunk *chunk = &reader->chunk;
     size_t next = 0;
 
-    if (row >= chunk->first_row && row < chunk->end_row)
-        return *chunk;
     if (!reader->is_inflated[COLUMN_CHUNKS])
         load_chunk_places(reader);
     while (next < reader->place_count && reader->places[next].first_row <= row)
         next++;
-    *chunk = (struct block_chunk){ .end_row = next < reader->place_count ? reader->places[next].first_row
+    *chunk = (struct block_chunk){ .first_row = next ? reader->places[next - 1].first_row : 0,
+                                   .end_row = next < reader->place_count ? reader->places[next].first_row
                                                                          : (size_t)reader->info->rows };
-    if (next > 0) {
-        const struct chunk_place *place = &reader->places[next - 1];
-        chunk->first_row = place->first_row;
-        chunk->text = inflate_at(reader, (size_t)reader->info->head_bytes + place->offset, place->len,
-                                 &reader->chunk_text);
-    }
+    return next;
+}
+
+struct block_chunk block_chunk_of(struct block_reader *reader, size_t row)
+{
+    struct block_chunk *chunk = &reader->chunk;
+
+    if (row >= chunk->first_row && row < chunk->end_row)
+        return *chunk;
+    size_t found = find_chunk(reader, row, chunk);
+    if (found)
+        chunk->text = inflate_at(reader, (size_t)reader->info->head_bytes + reader->places[found - 1].offset,
+                                 reader->places[found - 1].len, &reader->chunk_text);
     if (!chunk->text.len || substring_count_byte(chunk->text, '\n') != chunk->end_row - chunk->first_row ||
         chunk->text.data[chunk->text.len - 1] != '\n') {
         reader->damaged = true;
@@ -247,6 +253,18 @@ struct block_chunk block_chunk_of(struct block_reader *reader, size_t row)
     reader->line_row = chunk->first_row;
     reader->line_at = 0;
     return *chunk;
+}
+
+struct block_chunk block_chunk_holding(struct block_reader *reader, size_t row, const struct pair_map *pairs)
+{
+    struct span maps = column_bytes(reader, COLUMN_PAIRS);
+    struct block_chunk chunk;
+    size_t found = find_chunk(reader, row, &chunk);
+
+    if (found && found <= maps.len / sizeof(*pairs) &&
+        !pair_map_holds((const struct pair_map *)maps.data + found - 1, pairs))
+        return chunk;
+    return block_chunk_of(reader, row);
 }
 
 struct span block_line_message(struct block_reader *reader, struct span line)

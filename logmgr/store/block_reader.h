@@ -6,6 +6,7 @@
 
 #include "logmgr/store/block.h"
 #include "logmgr/store/column.h"
+#include "logmgr/store/pair_map.h"
 
 struct block_reader;
 
@@ -41,6 +42,8 @@ struct block_chunk {
 };
 
 struct block_chunk block_chunk_of(struct block_reader *reader, size_t row);
+/* The same, but left without text if it lacks one of the pairs. */
+struct block_chunk block_chunk_holding(struct block_reader *reader, size_t row, const struct pair_map *pairs);
 /* The message on a line of a chunk, given without its newline. */
 struct span block_line_message(struct block_reader *reader, struct span line);
 

@@ -1,5 +1,6 @@
 #include "logmgr/store/column.h"
 
+#include "logmgr/store/block.h"
 #include "server/memory.h"
 
 #include <endian.h>
@@ -53,5 +54,36 @@ void column_split(const uint64_t *numbers, size_t count, size_t min_planes, stru
         for (size_t i = 0; i < count; i++)
             end[i] = (char)(numbers[i] >> 8 * plane);
         buffer_commit(out, count);
+    }
+}
+
+void column_gather_short(struct column column, const uint16_t *rows, size_t count, uint16_t *restrict numbers)
+{
+    if (column.width == 0) {
+        memset(numbers, 0, count * sizeof(*numbers));
+        return;
+    }
+    const uint8_t *low = column.planes, *high = column.width > 1 ? low + column.count : low;
+    uint16_t scale = column.width > 1 ? 256 : 0;
+    if (count == column.count) { /* all rows, which the compiler does with vectors */
+        for (size_t i = 0; i < count; i++)
+            numbers[i] = (uint16_t)(high[i] * scale + low[i]);
+    } else {
+        for (size_t i = 0; i < count; i++)
+            numbers[i] = (uint16_t)(high[rows[i]] * scale + low[rows[i]]);
+    }
+}
+
+void column_gather(struct column column, const uint16_t *rows, size_t count, uint64_t *restrict numbers)
+{
+    uint16_t pair[BLOCK_MAX_ROWS];
+
+    memset(numbers, 0, count * sizeof(*numbers));
+    for (uint32_t plane = 0; plane < column.width; plane += 2) {
+        struct column rest = { column.planes + (size_t)plane * column.count, column.count,
+                               column.width - plane };
+        column_gather_short(rest, rows, count, pair);
+        for (size_t i = 0; i < count; i++)
+            numbers[i] |= (uint64_t)pair[i] << 8 * plane;
     }
 }

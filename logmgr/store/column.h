@@ -29,4 +29,9 @@ static inline uint64_t column_get(struct column column, size_t row)
     return number;
 }
 
+/* column_get() for each of count rising rows, several times quicker. */
+void column_gather(struct column column, const uint16_t *rows, size_t count, uint64_t *numbers);
+/* The same for a column of at most two planes. */
+void column_gather_short(struct column column, const uint16_t *rows, size_t count, uint16_t *numbers);
+
 #endif

@@ -155,11 +155,13 @@ static int store_window(struct writer *writer, struct cms_error *err)
     return 0;
 }
 
-static void pause_after_failure(struct writer *writer, const char *cause)
+static void pause_after_failure(struct writer *writer, const char *cause, bool is_away)
 {
     int64_t deadline = clock_steady() + RETRY_PAUSE;
 
-    if (!writer->stopping)
+    if (!writer->waiting_since)
+        writer->waiting_since = clock_now();
+    if (!writer->stopping && !is_away) /* the upkeep reports a database that is away */
         outage_begin(&writer->outage, cause);
     set_reader(writer, NULL);
     pthread_mutex_lock(&writer->lock);
@@ -180,7 +182,7 @@ static void *run_writer(void *context)
 
     while (!writer->stopping) {
         if ((!writer->reader && resume(writer, &err) < 0) || store_window(writer, &err) < 0)
-            pause_after_failure(writer, err.text);
+            pause_after_failure(writer, err.text, errno == ENOTCONN);
         else
             outage_end(&writer->outage);
     }
@@ -273,9 +275,8 @@ void writer_get_status(struct writer *writer, struct writer_status *status)
     *status = writer->totals;
     pthread_mutex_unlock(&writer->lock);
 
-    int64_t failing_since = outage_get(&writer->outage, &status->cause);
-    int64_t since = writer->waiting_since ? writer->waiting_since : failing_since;
-    status->failing = failing_since != 0;
+    int64_t since = writer->waiting_since;
+    status->failing = outage_get(&writer->outage, &status->cause) != 0;
     status->lag_records = journal_count_after(writer->journal, position);
     status->lag = status->lag_records && since ? MAX(clock_now() - since, 0) : 0;
 }
