@@ -224,6 +224,8 @@ static int read_block(struct scan *scan, const struct scan_pass *pass, unsigned 
     selection_keep_bounds(block.selection, block.reader, bounds_of(scan, pass));
     if (!pass->ignores_parts)
         selection_keep_parts(block.selection, block.reader, worker->selector);
+    if (selector_gave_up(worker->selector) >= SELECTOR_MAX_GIVE_UPS)
+        return cms_error_set(err, E2BIG, "the regex takes too much work: simplify its nested repeats");
     if (block.selection->count == 0)
         note_no_match(scan, pass, info);
     else if (block_reader_check(block.reader, NULL) == 0 && pass->work(pass->context, &block, err) < 0)

@@ -182,6 +182,12 @@ static void keep_entries(struct selection *selection, struct block_reader *reade
     selection->count = kept;
 }
 
+static bool matches(struct selector *selector, enum record_part part, struct span value)
+{
+    return selector_gave_up(selector) < SELECTOR_MAX_GIVE_UPS &&
+           filter_match_part(selector->filter, part, value, selector->scratch);
+}
+
 static void keep_each(struct selection *selection, struct block_reader *reader, struct selector *selector,
                       enum record_part part)
 {
@@ -190,7 +196,7 @@ static void keep_each(struct selection *selection, struct block_reader *reader, 
     for (size_t i = 0; i < selection->count; i++) {
         uint16_t row = selection->rows[i];
         selection->rows[kept] = row;
-        kept += filter_match_part(selector->filter, part, block_part(reader, part, row), selector->scratch);
+        kept += matches(selector, part, block_part(reader, part, row));
     }
     selection->count = kept;
 }
@@ -215,9 +221,8 @@ static size_t keep_in_chunk(struct selection *selection, size_t next, size_t *ke
         while (next < selection->count && selection->rows[next] < row)
             next++;
         if (next < selection->count && selection->rows[next] == row &&
-            filter_match_part(selector->filter, PART_MESSAGE,
-                              block_line_message(reader, span_make(line, (size_t)(end - line))),
-                              selector->scratch))
+            matches(selector, PART_MESSAGE,
+                    block_line_message(reader, span_make(line, (size_t)(end - line)))))
             selection->rows[(*kept)++] = selection->rows[next++];
     }
     while (next < selection->count && selection->rows[next] < chunk.end_row)

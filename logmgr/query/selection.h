@@ -18,7 +18,10 @@ struct selector;
 
 struct selector *selector_create(const struct filter *filter);
 void selector_destroy(struct selector *selector);
-/* As filter_scratch_gave_up(). */
+/* As filter_scratch_gave_up(). Once it reaches the limit no more messages are tested, and none match. */
+enum {
+    SELECTOR_MAX_GIVE_UPS = 100
+};
 uint64_t selector_gave_up(const struct selector *selector);
 
 void selection_fill(struct selection *selection, const struct block_reader *reader);

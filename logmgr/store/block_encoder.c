@@ -96,7 +96,8 @@ static void put_column(struct block_encoder *encoder, int column, struct libdefl
     size_t start = buffer_len(data);
 
     memory_require_buffer(plain);
-    column_compress(compressor, buffer_span(plain), data);
+    column_compress_planes(compressor, buffer_span(plain),
+                           column < COLUMN_ENTRIES ? encoder->window->row_count : 0, data);
     uint32_t place[2] = { htobe32((uint32_t)start + 1), htobe32((uint32_t)(buffer_len(data) - start)) };
     memcpy((char *)memory_require(buffer_data(data)) + column * sizeof(place), place, sizeof(place));
 }

@@ -5,21 +5,57 @@
 
 #include <endian.h>
 
+#define ZLIB_HEADER "\x78\x9c"
+
+enum {
+    SAMPLE_BYTES = 4096
+};
+
 /* Above any sound column: a damaged length must not ask for gigabytes. */
 enum {
     MAX_INFLATED = 8 << 20
 };
 
+/* A stored block of RFC 1951, 3.2.4. It ends on a byte boundary, so any other block may follow. */
+static void add_stored(struct span bytes, struct buffer *out)
+{
+    uint16_t lengths[2] = { htole16((uint16_t)bytes.len), htole16((uint16_t)~bytes.len) };
+
+    buffer_add_char(out, 0);
+    buffer_add(out, lengths, sizeof(lengths));
+    buffer_add_span(out, bytes);
+}
+
+static bool is_noise(struct libdeflate_compressor *compressor, const char *plane)
+{
+    char squeezed[SAMPLE_BYTES * 98 / 100];
+
+    return libdeflate_deflate_compress(compressor, plane, SAMPLE_BYTES, squeezed, sizeof(squeezed)) == 0;
+}
+
+void column_compress_planes(struct libdeflate_compressor *compressor, struct span planes, size_t count,
+                            struct buffer *out)
+{
+    if (!planes.len)
+        return;
+    uint32_t length = htole32((uint32_t)planes.len),
+             checksum = htobe32(libdeflate_adler32(1, planes.data, planes.len));
+    buffer_add(out, &length, sizeof(length));
+    buffer_add(out, ZLIB_HEADER, 2);
+    for (; count >= SAMPLE_BYTES && planes.len > count &&
+           is_noise(compressor, planes.data + (count - SAMPLE_BYTES) / 2);
+         planes = span_after(planes, count))
+        add_stored(span_make(planes.data, count), out);
+
+    size_t bound = libdeflate_deflate_compress_bound(compressor, planes.len);
+    char *end = memory_require(buffer_reserve(out, bound));
+    buffer_commit(out, libdeflate_deflate_compress(compressor, planes.data, planes.len, end, bound));
+    buffer_add(out, &checksum, sizeof(checksum));
+}
+
 void column_compress(struct libdeflate_compressor *compressor, struct span bytes, struct buffer *out)
 {
-    if (!bytes.len)
-        return;
-    uint32_t length = htole32((uint32_t)bytes.len);
-    size_t bound = libdeflate_zlib_compress_bound(compressor, bytes.len);
-
-    buffer_add(out, &length, sizeof(length));
-    char *end = memory_require(buffer_reserve(out, bound));
-    buffer_commit(out, libdeflate_zlib_compress(compressor, bytes.data, bytes.len, end, bound));
+    column_compress_planes(compressor, bytes, bytes.len, out);
 }
 
 bool column_inflate(struct libdeflate_decompressor *decompressor, struct span bytes, struct buffer *out)

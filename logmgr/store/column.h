@@ -8,6 +8,9 @@
 
 /* Appends a 32-bit little-endian length and a zlib stream; nothing for no bytes. */
 void column_compress(struct libdeflate_compressor *compressor, struct span bytes, struct buffer *out);
+/* The same for planes of count bytes. Low planes that are noise are left as they are, to be read faster. */
+void column_compress_planes(struct libdeflate_compressor *compressor, struct span planes, size_t count,
+                            struct buffer *out);
 /* Replaces out's contents. False if the bytes are damaged. */
 bool column_inflate(struct libdeflate_decompressor *decompressor, struct span bytes, struct buffer *out);
 
