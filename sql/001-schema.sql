@@ -260,3 +260,121 @@ SELECT day AS received_day,
     message,
     repeats + 1 AS count
 FROM block_names;
+
+-- Jobs and reservations. The views jobs, job_nodes and reservations are the contract.
+-- Times are microseconds since 1970. An absent value is NULL, but for step.
+
+-- How far each manager's events are applied. It moves in the transaction that applies them.
+CREATE TABLE IF NOT EXISTS event_cursor (
+    manager VARCHAR(255) NOT NULL PRIMARY KEY,
+    position VARCHAR(255) NOT NULL
+) ENGINE = InnoDB CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;
+
+-- Each distinct event of a job or reservation. Their rows are a function of this set, so order cannot matter.
+-- subject is a hash of the job's id and step, or of the reservation's name.
+CREATE TABLE IF NOT EXISTS scheduler_fact (
+    subject BIGINT NOT NULL,
+    digest BIGINT NOT NULL,
+    fact MEDIUMBLOB NOT NULL,
+    PRIMARY KEY (subject, digest)
+) ENGINE = InnoDB;
+
+-- The names in each distinct folded node set, under its hash.
+CREATE TABLE IF NOT EXISTS node_list (
+    node_list BIGINT NOT NULL,
+    node VARCHAR(255) NOT NULL,
+    PRIMARY KEY (node_list, node),
+    INDEX by_node (node)
+) ENGINE = InnoDB CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;
+
+-- from_time and until_time are never NULL, and are what a test of overlap uses. from_time is the start, or
+-- else the submission. until_time is the end, or else how long the run is believed to go on.
+CREATE TABLE IF NOT EXISTS job_run (
+    run BIGINT NOT NULL PRIMARY KEY,
+    subject BIGINT NOT NULL,
+    change_number BIGINT NOT NULL,
+    from_time BIGINT NOT NULL,
+    until_time BIGINT NOT NULL,
+    submit_time BIGINT,
+    start_time BIGINT,
+    end_time BIGINT,
+    id VARCHAR(255) NOT NULL,
+    step VARCHAR(255) NOT NULL,
+    array_id VARCHAR(255),
+    scheduler VARCHAR(255),
+    cluster VARCHAR(255),
+    name VARCHAR(255),
+    user VARCHAR(255),
+    uid BIGINT,
+    account VARCHAR(255),
+    `partition` VARCHAR(255),
+    state VARCHAR(255) NOT NULL,
+    exit_code BIGINT,
+    `signal` BIGINT,
+    nodes MEDIUMTEXT,
+    node_count BIGINT,
+    node_list BIGINT,
+    exec_host VARCHAR(255),
+    reservation VARCHAR(255),
+    apid VARCHAR(255),
+    batch_id VARCHAR(255),
+    INDEX by_subject (subject),
+    INDEX by_change (change_number),
+    INDEX by_id (id, step),
+    INDEX by_array_id (array_id),
+    INDEX by_batch_id (batch_id),
+    INDEX by_node_list (node_list),
+    INDEX by_from (from_time),
+    INDEX by_until (until_time, from_time)
+) ENGINE = InnoDB ROW_FORMAT = DYNAMIC CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;
+
+-- state is NULL while the times alone decide it.
+CREATE TABLE IF NOT EXISTS reservation_run (
+    run BIGINT NOT NULL PRIMARY KEY,
+    subject BIGINT NOT NULL,
+    change_number BIGINT NOT NULL,
+    from_time BIGINT NOT NULL,
+    until_time BIGINT NOT NULL,
+    start_time BIGINT,
+    end_time BIGINT,
+    name VARCHAR(255) NOT NULL,
+    scheduler VARCHAR(255),
+    cluster VARCHAR(255),
+    state VARCHAR(255),
+    nodes MEDIUMTEXT,
+    node_count BIGINT,
+    node_list BIGINT,
+    users MEDIUMTEXT,
+    accounts MEDIUMTEXT,
+    flags VARCHAR(255),
+    batch_id VARCHAR(255),
+    claims MEDIUMTEXT,
+    INDEX by_subject (subject),
+    INDEX by_change (change_number),
+    INDEX by_until (until_time, from_time)
+) ENGINE = InnoDB ROW_FORMAT = DYNAMIC CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;
+
+CREATE OR REPLACE ALGORITHM = MERGE VIEW jobs AS
+SELECT run, id, array_id, scheduler, cluster, name, user, uid, account, `partition`, state, exit_code, `signal`,
+    CAST('1970-01-01' AS DATETIME(6)) + INTERVAL submit_time MICROSECOND AS submit,
+    CAST('1970-01-01' AS DATETIME(6)) + INTERVAL start_time MICROSECOND AS start,
+    CAST('1970-01-01' AS DATETIME(6)) + INTERVAL end_time MICROSECOND AS end,
+    nodes, node_count, exec_host, reservation, apid, batch_id
+FROM job_run WHERE step = '';
+
+CREATE OR REPLACE ALGORITHM = MERGE VIEW job_nodes AS
+SELECT run, id, node, user, state,
+    CAST('1970-01-01' AS DATETIME(6)) + INTERVAL start_time MICROSECOND AS start,
+    CAST('1970-01-01' AS DATETIME(6)) + INTERVAL end_time MICROSECOND AS end
+FROM job_run JOIN node_list USING (node_list) WHERE step = '';
+
+CREATE OR REPLACE ALGORITHM = MERGE VIEW reservations AS
+SELECT name, scheduler, cluster,
+    COALESCE(state, CASE
+        WHEN TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6)) < start_time THEN 'INACTIVE'
+        WHEN TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6)) >= end_time THEN 'ENDED'
+        ELSE 'ACTIVE' END) AS state,
+    CAST('1970-01-01' AS DATETIME(6)) + INTERVAL start_time MICROSECOND AS start,
+    CAST('1970-01-01' AS DATETIME(6)) + INTERVAL end_time MICROSECOND AS end,
+    nodes, node_count, users, accounts, flags, batch_id, claims
+FROM reservation_run;
