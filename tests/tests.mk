@@ -7,6 +7,9 @@ TEST_ARCHIVES := $(addprefix $(B)/obj/,logmgr.a cli.a server.a client.a common.a
 # make test TESTS='tests/e2e/stack.t build/tests/text.t' runs only those.
 TESTS := $(wildcard tests/e2e/*.t) $(UNIT_TESTS)
 test-full: TESTS := $(wildcard tests/e2e/full/*.t) $(TESTS)
+# For each file, so that a test that hangs is a failure with a name.
+TEST_SECONDS := 300
+test-full: TEST_SECONDS := 1800
 
 .PHONY: test test-full test-programs bench bench-programs
 test-programs: all $(UNIT_TESTS) $(TEST_TOOLS) $(BENCH_TOOLS)
@@ -25,7 +28,8 @@ test test-full:
 	@$(INSTALL_DEPS) build run test $(if $(filter test-full,$@),bench)
 	@$(MAKE) $(PARALLEL) test-programs
 	@CMS_BUILD="$(abspath $(B))" CMOCKA_MESSAGE_OUTPUT=TAP \
-		prove --jobs $$(($(JOBS) + 1)) --exec '' --failures $(PROVE_FLAGS) $(TESTS) </dev/null
+		prove --jobs $$(($(JOBS) + 1)) --exec 'timeout --foreground --kill-after=30 $(TEST_SECONDS)' \
+		--failures $(PROVE_FLAGS) $(TESTS) </dev/null
 
 bench:
 	@$(INSTALL_DEPS) build run bench
