@@ -31,6 +31,7 @@ CLIENT := $(call objects,api/lib)
 SERVER := $(call objects,api/server)
 CLI := $(call objects,api/cli api/cli/*)
 LOGMGR := $(call objects,logmgr logmgr/*)
+STATED := $(call objects,stated stated/*)
 
 DAEMONS := $(B)/bin/cms-logmgrd
 LIBRARY := $(B)/lib/libcms.so.$(VERSION)
@@ -78,6 +79,7 @@ $(B)/obj/client.a: $(CLIENT)
 $(B)/obj/server.a: $(SERVER)
 $(B)/obj/cli.a: $(CLI)
 $(B)/obj/logmgr.a: $(LOGMGR)
+$(B)/obj/stated.a: $(STATED)
 $(B)/obj/%.a:
 	$(call step,AR) rm -f $@ && $(AR) rcs $@ $^
 
@@ -85,6 +87,9 @@ $(B)/bin/cms: $(B)/obj/api/cli/main.o $(addprefix $(B)/obj/,cli.a client.a commo
 	$(call step,LINK) $(LINK) $^ $(CLIENT_LIBS) -o $@
 
 $(B)/bin/cms-logmgrd: $(B)/obj/logmgr/main.o $(addprefix $(B)/obj/,logmgr.a server.a client.a common.a)
+	$(call step,LINK) $(LINK) $^ $(SERVER_LIBS) -o $@
+
+$(B)/bin/cms-stated: $(B)/obj/stated/main.o $(addprefix $(B)/obj/,stated.a server.a client.a common.a)
 	$(call step,LINK) $(LINK) $^ $(SERVER_LIBS) -o $@
 
 $(LIBRARY): $(CLIENT) $(B)/obj/common.a api/lib/libcms.map

@@ -378,3 +378,114 @@ SELECT name, scheduler, cluster,
     CAST('1970-01-01' AS DATETIME(6)) + INTERVAL end_time MICROSECOND AS end,
     nodes, node_count, users, accounts, flags, batch_id, claims
 FROM reservation_run;
+
+-- The state. The views are the contract. Times in the tables are microseconds since 1970.
+
+-- Every change locks this row. A stamp is random, so that a mirror can tell a restored database's change 7
+-- from the one that it knew. inventory_change is the last change to any node's names or place.
+CREATE TABLE IF NOT EXISTS state_counter (
+    id TINYINT NOT NULL PRIMARY KEY,
+    change_number BIGINT NOT NULL DEFAULT 0,
+    stamp BIGINT NOT NULL DEFAULT 0,
+    inventory_change BIGINT NOT NULL DEFAULT 0
+) ENGINE = InnoDB;
+INSERT IGNORE INTO state_counter (id) VALUES (1);
+
+-- The last changes, as entries that mirrors apply to their memory.
+CREATE TABLE IF NOT EXISTS state_change (
+    change_number BIGINT NOT NULL,
+    place INT NOT NULL,
+    previous_stamp BIGINT NOT NULL,
+    part VARBINARY(16) NOT NULL,
+    entry MEDIUMBLOB NOT NULL,
+    PRIMARY KEY (change_number, place)
+) ENGINE = InnoDB ROW_FORMAT = DYNAMIC;
+
+-- The last day's requests, so that a retry gets the first answer.
+CREATE TABLE IF NOT EXISTS state_request (
+    id VARBINARY(512) NOT NULL PRIMARY KEY,
+    made DATETIME(6) NOT NULL,
+    change_number BIGINT NOT NULL,
+    answer MEDIUMBLOB NOT NULL,
+    KEY (made)
+) ENGINE = InnoDB ROW_FORMAT = DYNAMIC;
+
+-- A fenced transaction raises writes: Galera sees a conflict only between rows that both sides change.
+CREATE TABLE IF NOT EXISTS lease (
+    name VARBINARY(255) NOT NULL PRIMARY KEY,
+    holder VARBINARY(255) NOT NULL,
+    fence BIGINT NOT NULL,
+    expires DATETIME(6) NOT NULL,
+    writes BIGINT NOT NULL DEFAULT 0
+) ENGINE = InnoDB ROW_FORMAT = DYNAMIC;
+
+-- Ids run from 1 without a gap. The columns from state on repeat the worst of the opinions.
+CREATE TABLE IF NOT EXISTS node (
+    id INT NOT NULL PRIMARY KEY,
+    name VARCHAR(255) NOT NULL,
+    cname VARCHAR(255),
+    nid BIGINT,
+    aliases TEXT,
+    cabinet VARCHAR(255),
+    chassis VARCHAR(255),
+    slot VARCHAR(255),
+    type VARCHAR(255),
+    attrs MEDIUMTEXT,
+    opinions MEDIUMTEXT,
+    state VARCHAR(8) NOT NULL,
+    reason TEXT,
+    since BIGINT,
+    set_by VARCHAR(255),
+    source VARCHAR(255)
+) ENGINE = InnoDB ROW_FORMAT = DYNAMIC DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
+
+-- Every spelling of a node, in lower case.
+CREATE TABLE IF NOT EXISTS node_alias (
+    alias VARCHAR(255) NOT NULL PRIMARY KEY,
+    node_id INT NOT NULL
+) ENGINE = InnoDB ROW_FORMAT = DYNAMIC DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
+
+-- What happened to nodes. An id is its change's number times 2^28, plus its place in the change.
+-- The kind confirm is an event that repeated an opinion. event_key tells a replayed event. A row that is past
+-- came too late to change the node, and one that is news goes to the log.
+CREATE TABLE IF NOT EXISTS node_event (
+    id BIGINT NOT NULL PRIMARY KEY,
+    node_id INT NOT NULL,
+    time BIGINT NOT NULL,
+    kind VARCHAR(12) NOT NULL,
+    source VARCHAR(255),
+    opinion VARCHAR(8),
+    state VARCHAR(8),
+    previous VARCHAR(8),
+    reason TEXT,
+    set_by VARCHAR(255),
+    note TEXT,
+    evidence TEXT,
+    event_key BIGINT,
+    past TINYINT NOT NULL,
+    news TINYINT NOT NULL,
+    KEY (node_id, time),
+    KEY (time),
+    KEY (event_key)
+) ENGINE = InnoDB ROW_FORMAT = DYNAMIC DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
+
+-- The log has the news up to the id sent. Those up to pending are on their way to a manager, as one batch.
+CREATE TABLE IF NOT EXISTS state_feed (
+    id TINYINT NOT NULL PRIMARY KEY,
+    sent BIGINT NOT NULL DEFAULT 0,
+    pending BIGINT NOT NULL DEFAULT 0,
+    batch BIGINT NOT NULL DEFAULT 0,
+    manager BLOB
+) ENGINE = InnoDB;
+INSERT IGNORE INTO state_feed (id) VALUES (1);
+
+CREATE OR REPLACE ALGORITHM = MERGE VIEW nodes AS
+SELECT name, cname, nid, aliases, cabinet, chassis, slot, type, state, reason,
+    CAST('1970-01-01' AS DATETIME(6)) + INTERVAL since MICROSECOND AS since, set_by, source, attrs
+FROM node;
+
+CREATE OR REPLACE ALGORITHM = MERGE VIEW node_history AS
+SELECT CAST('1970-01-01' AS DATETIME(6)) + INTERVAL e.time MICROSECOND AS time, e.id >> 28 AS change_number,
+    n.name, e.kind, e.source, e.opinion, e.state, e.previous, e.reason, e.set_by, e.note, e.evidence
+FROM node_event e JOIN node n ON n.id = e.node_id
+WHERE e.kind <> 'confirm';

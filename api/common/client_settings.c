@@ -5,13 +5,14 @@
 #include "common/span.h"
 
 struct client_group {
-    struct config_texts managers;
+    struct config_texts managers, mirrors;
     const char *token_file;
     int64_t timeout;
 };
 
 static const struct config_key keys[] = {
     { .name = "managers", .kind = SETTING_TEXTS, .offset = offsetof(struct client_group, managers) },
+    { .name = "mirrors", .kind = SETTING_TEXTS, .offset = offsetof(struct client_group, mirrors) },
     { .name = "token_file", .kind = SETTING_PATH, .offset = offsetof(struct client_group, token_file) },
     { .name = "timeout",
       .kind = SETTING_DURATION,
@@ -24,7 +25,10 @@ int client_settings_read(const struct config_file *file, struct client_settings 
                          struct cms_error *err)
 {
     static const char *const default_manager = DEFAULT_MANAGER_ADDRESS;
-    struct client_group group = { .managers = { &default_manager, 1 }, .timeout = 10 * USEC_PER_SEC };
+    static const char *const default_mirror = DEFAULT_MIRROR_ADDRESS;
+    struct client_group group = { .managers = { &default_manager, 1 },
+                                  .mirrors = { &default_mirror, 1 },
+                                  .timeout = 10 * USEC_PER_SEC };
     struct config_sections sections;
 
     if (config_sections_read(file, &sections, err) < 0 ||
@@ -32,7 +36,8 @@ int client_settings_read(const struct config_file *file, struct client_settings 
         return -1;
     settings->token_file = group.token_file;
     settings->timeout = group.timeout;
-    const config_setting_t *place =
-        sections.client ? config_locate(sections.client, "managers") : sections.root;
-    return endpoints_read(place, group.managers, &settings->managers, err);
+    const config_setting_t *place = sections.client ? sections.client : sections.root;
+    if (endpoints_read(config_locate(place, "managers"), group.managers, &settings->managers, err) < 0)
+        return -1;
+    return endpoints_read(config_locate(place, "mirrors"), group.mirrors, &settings->mirrors, err);
 }

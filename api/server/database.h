@@ -50,6 +50,9 @@ struct database_value {
     (const struct database_value[]){ __VA_ARGS__ },                                                          \
         ARRAY_SIZE(((const struct database_value[]){ __VA_ARGS__ }))
 
+/* Appends a value as SQL, for a statement with very many. */
+void database_add_literal(struct buffer *sql, const struct database_value *value);
+
 /* Runs a statement. Returns the number of rows that it matched. */
 int64_t database_run(struct database_connection *connection, const char *sql,
                      const struct database_value *values, size_t value_count, struct cms_error *err);

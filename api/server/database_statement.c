@@ -17,7 +17,7 @@ enum {
     LITERALS_MAX_BYTES = 8192
 };
 
-static void add_literal(struct buffer *sql, const struct database_value *value)
+void database_add_literal(struct buffer *sql, const struct database_value *value)
 {
     if (value->kind == DATABASE_NULL) {
         buffer_add_text(sql, "NULL");
@@ -63,7 +63,7 @@ static int fill_in(struct buffer *out, const char *sql, const struct database_va
         if (!sql[len])
             return refuse_values(value_count, err);
         buffer_add(out, sql, len);
-        add_literal(out, &values[i]);
+        database_add_literal(out, &values[i]);
         sql += len + 1;
     }
     buffer_add_text(out, sql); /* the server refuses a ? that is left over */
