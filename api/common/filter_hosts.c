@@ -2,18 +2,9 @@
 
 #include "common/ascii.h"
 #include "common/filter.h"
+#include "common/host_name.h"
 
 #include <errno.h>
-
-static bool is_address(struct span host)
-{
-    if (memchr(host.data, ':', host.len))
-        return true;
-    for (size_t i = 0; i < host.len; i++)
-        if (!ascii_is_digit(host.data[i]) && host.data[i] != '.')
-            return false;
-    return true;
-}
 
 static struct span lower_name(struct span host, char name[RECORD_NAME_MAX])
 {
@@ -21,17 +12,9 @@ static struct span lower_name(struct span host, char name[RECORD_NAME_MAX])
                             span_make(host.data, host.len < RECORD_NAME_MAX ? host.len : RECORD_NAME_MAX));
 }
 
-static struct span short_name(struct span name)
-{
-    const char *dot = memchr(name.data, '.', name.len);
-
-    return dot && dot > name.data && !is_address(name) ? span_make(name.data, (size_t)(dot - name.data))
-                                                       : name;
-}
-
 struct span filter_host_key(struct span host, char key[RECORD_NAME_MAX])
 {
-    return short_name(lower_name(host, key));
+    return host_short_name(lower_name(host, key));
 }
 
 int filter_hosts_add(struct filter_hosts *hosts, const char *expression, struct cms_error *err)
@@ -58,7 +41,7 @@ int filter_hosts_finish(struct filter_hosts *hosts)
     if (!(hosts->keys = nodeset_create()))
         return -1;
     for (size_t i = 0; i < nodeset_count(hosts->names); i++)
-        if (nodeset_add_name(hosts->keys, short_name(nodeset_name(hosts->names, i))) < 0)
+        if (nodeset_add_name(hosts->keys, host_short_name(nodeset_name(hosts->names, i))) < 0)
             return -1;
     return 0;
 }
@@ -69,7 +52,7 @@ bool filter_hosts_match(const struct filter_hosts *hosts, struct span host)
 
     if (!hosts->names)
         return true;
-    struct span name = lower_name(host, lower), key = short_name(name);
+    struct span name = lower_name(host, lower), key = host_short_name(name);
     if (key.len == name.len)
         return nodeset_contains(hosts->keys, key);
     return nodeset_contains(hosts->names, key) || nodeset_contains(hosts->names, name);

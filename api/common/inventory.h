@@ -12,7 +12,7 @@ struct node_names {
     struct span cname;                  /* a c-name or xname */
     int64_t nid;                        /* or -1 */
     struct span aliases;                /* separated by commas */
-    struct span cabinet, chassis, slot; /* where empty, inventory_add() takes them from the cname */
+    struct span cabinet, chassis, slot; /* where empty, inventory_add() takes them from the cname or name */
 };
 
 struct inventory;
@@ -39,9 +39,18 @@ void inventory_visit_spellings(const struct inventory *inventory, size_t node,
 
 /* Adds to names the canonical name of each node of a node set, in which a cabinet, chassis or slot stands for
  * its nodes, and a bare number for the node with that nid. The set's operators work on nodes, not on
- * spellings. What stands for no node goes to unknown as it was written. */
+ * spellings. What stands for no node goes through the operators as a name, and then to unknown as it was
+ * written. */
 int inventory_expand(const struct inventory *inventory, const char *expression, struct nodeset *names,
                      struct nodeset *unknown, struct cms_error *err);
+
+/* As inventory_expand(), but fails if any name stands for no node, even one that "!" or "&" would drop: for a
+ * change, where a misspelt exception must not go unnoticed. */
+int inventory_expand_known(const struct inventory *inventory, const char *expression, struct nodeset *names,
+                           struct cms_error *err);
+
+/* The number in nid00017, with any count of zeros and in any letter case; else -1. */
+int64_t nid_of_name(struct span name);
 
 /* The cabinet, chassis and slot that a c-name or xname spells out: c4-2, c4-2c0 and c4-2c0s2 for c4-2c0s2n0.
  * They lie in cname, and are empty as far as it is not one. */

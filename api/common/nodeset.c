@@ -21,7 +21,13 @@ void nodeset_destroy(struct nodeset *set)
 
 int nodeset_add(struct nodeset *set, const char *expression, struct cms_error *err)
 {
-    return nodeset_expand(expression, &set->names, err);
+    return nodeset_expand(expression, NULL, &set->names, err);
+}
+
+int nodeset_add_resolved(struct nodeset *set, const char *expression, const struct nodeset_resolver *resolver,
+                         struct cms_error *err)
+{
+    return nodeset_expand(expression, resolver, &set->names, err);
 }
 
 int nodeset_add_name(struct nodeset *set, struct span name)

@@ -20,6 +20,19 @@ void nodeset_destroy(struct nodeset *set);
 
 /* Adds the nodes of an expression. After an error the set is unchanged. */
 int nodeset_add(struct nodeset *set, const char *expression, struct cms_error *err);
+
+/* Says what each name of an expression stands for: resolve() passes those names to nodeset_term_add(), and
+ * returns -1 if that did or memory ran out. */
+struct nodeset_term;
+struct nodeset_resolver {
+    int (*resolve)(struct span name, struct nodeset_term *term, void *context);
+    void *context;
+};
+int nodeset_term_add(struct nodeset_term *term, struct span name);
+/* As nodeset_add(), but the operators work on what the names stand for. */
+int nodeset_add_resolved(struct nodeset *set, const char *expression, const struct nodeset_resolver *resolver,
+                         struct cms_error *err);
+
 /* Adds one name as it is, whatever its characters. -1 without memory. */
 int nodeset_add_name(struct nodeset *set, struct span name);
 

@@ -176,26 +176,53 @@ static int read_term(struct reader *reader, struct term *term)
  * and carries over only its own names, so no operator costs more than its term. */
 struct result {
     struct string_table names;
-    struct mark {
-        uint32_t round; /* the name is in while this is the current round */
-        uint32_t term;  /* the last that had the name: n[1,1] has it once */
-    } * marks;
+    struct buffer marks; /* one for each name */
     uint32_t round, term;
+    size_t applied;
+    const struct nodeset_resolver *resolver;
 };
 
-static int apply(struct result *result, char operation, struct span name)
-{
-    int number = string_table_add(&result->names, name);
+struct mark {
+    uint32_t round; /* the name is in while this is the current round */
+    uint32_t term;  /* the last that had the name: n[1,1] has it once */
+};
 
-    if (number < 0)
+struct nodeset_term {
+    struct result *result;
+    char operation;
+};
+
+static struct mark *mark_of(const struct result *result, size_t number)
+{
+    return (struct mark *)buffer_data(&result->marks) + number;
+}
+
+int nodeset_term_add(struct nodeset_term *term, struct span name)
+{
+    struct result *result = term->result;
+    char operation = term->operation;
+    size_t known = result->names.count;
+    int number = ++result->applied > NODESET_MAX_NAMES ? -1 : string_table_add(&result->names, name);
+
+    if (result->names.count > known)
+        buffer_add(&result->marks, &(struct mark){ 0 }, sizeof(struct mark));
+    if (number < 0 || result->marks.failed)
         return -1;
-    struct mark *mark = &result->marks[number];
+    struct mark *mark = mark_of(result, (size_t)number);
     if (mark->term == result->term)
         return 0;
     bool was_in = mark->round == result->round - (operation == '&');
     bool is_in = operation == ',' || (operation == '&' && was_in) || (operation == '^' && !was_in);
     *mark = (struct mark){ is_in ? result->round : 0, result->term };
     return 0;
+}
+
+static int apply(struct result *result, char operation, struct span name)
+{
+    const struct nodeset_resolver *resolver = result->resolver;
+    struct nodeset_term term = { result, operation };
+
+    return resolver ? resolver->resolve(name, &term, resolver->context) : nodeset_term_add(&term, name);
 }
 
 static size_t write_number(char *out, uint64_t number, size_t width)
@@ -252,33 +279,29 @@ static int evaluate(struct reader reader, struct term *term, struct result *resu
         result->term++;
         result->round += term->operation == '&';
         if (expand_term(result, term, 0, name, 0) < 0)
-            return refuse(&reader, "out of memory");
+            return result->applied > NODESET_MAX_NAMES ? refuse_size(&reader)
+                                                       : refuse(&reader, "out of memory");
     }
     return status;
 }
 
-int nodeset_expand(const char *expression, struct string_table *names, struct cms_error *err)
+int nodeset_expand(const char *expression, const struct nodeset_resolver *resolver,
+                   struct string_table *names, struct cms_error *err)
 {
     struct reader reader = { expression, expression, err };
-    struct result result = { .round = 1 };
+    struct result result = { .round = 1, .resolver = resolver };
     struct term term = { 0 };
-    int status = -1, count = count_names(reader, &term);
+    int status = -1;
 
-    if (count <= 0)
-        goto done;
-    if (!(result.marks = calloc((size_t)count, sizeof(*result.marks)))) {
-        refuse(&reader, "out of memory");
-        goto done;
-    }
-    if (evaluate(reader, &term, &result) < 0)
+    if (count_names(reader, &term) <= 0 || evaluate(reader, &term, &result) < 0)
         goto done;
     status = string_table_make_room(names, &result.names) < 0 ? refuse(&reader, "out of memory") : 0;
     for (size_t i = 0; status == 0 && i < result.names.count; i++)
-        if (result.marks[i].round == result.round)
+        if (mark_of(&result, i)->round == result.round)
             string_table_add(names, string_table_get(&result.names, i));
 done:
     buffer_release(&term.ranges);
     string_table_release(&result.names);
-    free(result.marks);
+    buffer_release(&result.marks);
     return status;
 }

@@ -3,7 +3,7 @@
 #define COMMON_NODESET_SYNTAX_H
 
 #include "common/ascii.h"
-#include "common/error.h"
+#include "common/nodeset.h"
 #include "common/string_table.h"
 
 /* A longer run of digits is no number, only text. */
@@ -30,7 +30,8 @@ static inline bool nodeset_is_special(char c, bool starts_name)
     }
 }
 
-/* Adds the expression's nodes to names: all of them, or none after an error. */
-int nodeset_expand(const char *expression, struct string_table *names, struct cms_error *err);
+/* Adds the expression's nodes to names: all of them, or none after an error. resolver may be NULL. */
+int nodeset_expand(const char *expression, const struct nodeset_resolver *resolver,
+                   struct string_table *names, struct cms_error *err);
 
 #endif

@@ -51,6 +51,15 @@ static inline bool span_consists_of(struct span text, bool (*accept)(char))
     return take_while(&text, accept).len && !text.len;
 }
 
+/* Without white space at either end. */
+static inline struct span span_trim(struct span text)
+{
+    take_while(&text, ascii_is_space);
+    while (text.len && ascii_is_space(text.data[text.len - 1]))
+        text.len--;
+    return text;
+}
+
 /* All before the first stop, which stays; everything if there is none. */
 static inline struct span take_until(struct span *rest, char stop)
 {

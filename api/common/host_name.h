@@ -1,0 +1,26 @@
+/* host_name.h - the short form of a host's name. */
+#ifndef COMMON_HOST_NAME_H
+#define COMMON_HOST_NAME_H
+
+#include "common/ascii.h"
+
+static inline bool host_is_address(struct span host)
+{
+    if (memchr(host.data, ':', host.len))
+        return true;
+    for (size_t i = 0; i < host.len; i++)
+        if (!ascii_is_digit(host.data[i]) && host.data[i] != '.')
+            return false;
+    return true;
+}
+
+/* What comes before the first dot; all of an address. */
+static inline struct span host_short_name(struct span name)
+{
+    const char *dot = memchr(name.data, '.', name.len);
+
+    return dot && dot > name.data && !host_is_address(name) ? span_make(name.data, (size_t)(dot - name.data))
+                                                            : name;
+}
+
+#endif
