@@ -23,6 +23,16 @@ static void handle_tail(struct http_request *request, void *context)
     query_tail(((struct manager *)context)->queries, request);
 }
 
+static void handle_job(struct http_request *request, void *context)
+{
+    query_job(((struct manager *)context)->queries, request);
+}
+
+static void handle_silent(struct http_request *request, void *context)
+{
+    query_silent(((struct manager *)context)->queries, request);
+}
+
 static bool caller_is_gone(const void *request)
 {
     return http_is_gone(request);
@@ -47,6 +57,8 @@ static const struct http_route routes[] = {
     { "POST", "/v1/import", ROLE_WRITER, handle_import },
     { "GET", "/v1/search", ROLE_READER, handle_search },
     { "GET", "/v1/tail", ROLE_READER, handle_tail },
+    { "GET", "/v1/job", ROLE_READER, handle_job },
+    { "GET", "/v1/silent", ROLE_READER, handle_silent },
     { "POST", "/v1/compact", ROLE_ADMIN, handle_compact },
 };
 

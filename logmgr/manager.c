@@ -92,10 +92,10 @@ void manager_stop(void *state)
 {
     struct manager *manager = state;
 
-    if (manager->queries)
-        query_service_destroy(manager->queries);
     if (manager->store)
         store_stop(manager->store);
+    if (manager->queries)
+        query_service_destroy(manager->queries);
     if (manager->journal)
         journal_close(manager->journal);
     if (manager->database)

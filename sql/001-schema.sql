@@ -228,16 +228,15 @@ SELECT day, received_follows, message, time, received, repeats, priority, source
         SUBSTR(fields_offsets, 2 * fields_entry + 3, 2)), 16, 10) AS fields_end
 FROM block_rows;
 
--- Times are UTC. A condition on received_day reads only those partitions.
-CREATE OR REPLACE ALGORITHM = MERGE VIEW log AS
+-- A row a record, with its host as it was sent.
+CREATE OR REPLACE ALGORITHM = MERGE VIEW block_records AS
 SELECT day AS received_day,
     CAST('1970-01-01' AS DATETIME(6)) + INTERVAL time MICROSECOND AS time,
     CAST('1970-01-01' AS DATETIME) + INTERVAL (received + received_follows * (time DIV 1000000)) SECOND AS received,
     CAST(IF(host_entry = 0, NULL, CONVERT(UNHEX(SUBSTR(host_names, 2 * host_start + 1,
         2 * (host_end - host_start))) USING utf8mb4)) AS CHAR(255) CHARACTER SET utf8mb4)
         COLLATE utf8mb4_bin AS host,
-    CAST(NULL AS CHAR(255) CHARACTER SET utf8mb4) AS cname,
-    ELT(source % 128 + 1, 'syslog', 'console', 'scheduler', 'hardware', 'state', 'monitor', 'trace', 'trigger',
+    ELT(source % 32 + 1, 'syslog', 'console', 'scheduler', 'hardware', 'state', 'monitor', 'trace', 'trigger',
         'app') AS source,
     CAST(IF(program_entry = 0, NULL, CONVERT(UNHEX(SUBSTR(program_names, 2 * program_start + 1,
         2 * (program_end - program_start))) USING utf8mb4)) AS CHAR(255) CHARACTER SET utf8mb4)
@@ -489,3 +488,14 @@ SELECT CAST('1970-01-01' AS DATETIME(6)) + INTERVAL e.time MICROSECOND AS time, 
     n.name, e.kind, e.source, e.opinion, e.state, e.previous, e.reason, e.set_by, e.note, e.evidence
 FROM node_event e JOIN node n ON n.id = e.node_id
 WHERE e.kind <> 'confirm';
+
+-- Times are UTC. A condition on received_day reads only those partitions. A host is found among the spellings
+-- of the inventory whole, or else by its short name unless it is an address.
+CREATE OR REPLACE ALGORITHM = MERGE VIEW log AS
+SELECT r.received_day, r.time, r.received, COALESCE(n.name, r.host) AS host, n.cname, r.source, r.program, r.pid,
+    r.facility, r.severity, r.type, r.job, r.fields, r.message, r.count
+FROM block_records r
+    LEFT JOIN node_alias whole ON whole.alias = LOWER(r.host)
+    LEFT JOIN node_alias brief ON whole.alias IS NULL AND brief.alias = LOWER(SUBSTRING_INDEX(r.host, '.', 1))
+        AND r.host NOT REGEXP '^[0-9.]+$|:'
+    LEFT JOIN node n ON n.id = COALESCE(whole.node_id, brief.node_id);

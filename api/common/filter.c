@@ -21,6 +21,23 @@ struct filter *filter_create(int64_t now, const struct zone *zone)
     return filter;
 }
 
+void filter_use_inventory(struct filter *filter, const struct inventory *inventory)
+{
+    filter->hosts.inventory = inventory;
+}
+
+void filter_confine_to_nodes(struct filter *filter, struct nodeset *names)
+{
+    nodeset_destroy(filter->hosts.confined);
+    filter->hosts.confined = names;
+}
+
+void filter_confine_since(struct filter *filter, int64_t since)
+{
+    if (!filter->bounds.by_received && since > filter->bounds.since)
+        filter->bounds.since = since;
+}
+
 void filter_destroy(struct filter *filter)
 {
     if (!filter)

@@ -3,7 +3,7 @@
 #ifndef COMMON_FILTER_H
 #define COMMON_FILTER_H
 
-#include "common/nodeset.h"
+#include "common/inventory.h"
 #include "common/record.h"
 #include "common/zone.h"
 
@@ -13,6 +13,15 @@ struct filter;
  * filter_finish(), is that of times without an offset. */
 struct filter *filter_create(int64_t now, const struct zone *zone);
 void filter_destroy(struct filter *filter);
+
+/* Before any condition: node sets may then name aliases and places, and a host matches by any name of its
+ * node. The filter borrows the inventory. */
+void filter_use_inventory(struct filter *filter, const struct inventory *inventory);
+/* Takes only records of these nodes of the inventory, whatever else the filter allows. It takes over names.
+ */
+void filter_confine_to_nodes(struct filter *filter, struct nodeset *names);
+/* Leaves out records stamped before a time, unless the filter compares arrivals. After filter_finish(). */
+void filter_confine_since(struct filter *filter, int64_t since);
 
 /* Adds a condition by its name in the HTTP API: text, ignore_case, word, regex, not, nodes, program,
  * severity, facility, source, type, field, job, trusted, since, until, received.

@@ -4,12 +4,18 @@
 #ifndef COMMON_FILTER_HOSTS_H
 #define COMMON_FILTER_HOSTS_H
 
-#include "common/nodeset.h"
+#include "common/inventory.h"
 
 /* A zeroed struct has had no node set added. */
 struct filter_hosts {
-    struct nodeset *names; /* as asked for, in lower case */
-    struct nodeset *keys;  /* their filter_host_key(), once finished */
+    const struct inventory *inventory; /* may be NULL */
+    struct nodeset *nodes;             /* the inventory's that were asked for */
+    struct nodeset *names;             /* the rest, in lower case */
+    struct nodeset *confined;          /* if set, a host must be one of these nodes as well */
+    /* Once finished: */
+    bool *is_wanted;           /* for each of the inventory's nodes */
+    struct nodeset *name_keys; /* the filter_host_key() of names */
+    struct nodeset *keys;      /* those and the wanted nodes', unless they are many */
 };
 
 int filter_hosts_add(struct filter_hosts *hosts, const char *expression, struct cms_error *err);

@@ -111,7 +111,7 @@ bool filter_tests_part(const struct filter *filter, enum record_part part)
 {
     switch (part) {
     case PART_HOST:
-        return filter->hosts.names;
+        return filter->hosts.names || filter->hosts.confined;
     case PART_FIELDS:
         return filter->fields.count;
     case PART_MESSAGE:

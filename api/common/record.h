@@ -52,7 +52,8 @@ struct record {
     uint8_t priority; /* facility * 8 + severity */
     uint8_t source;
     bool trusted;
-    bool imported; /* history, not news. Journal readers see this; blocks do not keep it. */
+    bool imported;     /* history, not news. Tails show this, and searches do not. */
+    struct span cname; /* of the host's node: looked up for output, never stored */
     union {
         struct {
             struct span host, program, pid, msgid, type, job, origin;

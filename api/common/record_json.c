@@ -40,6 +40,7 @@ void record_add_json_members(struct buffer *out, const struct record *record)
     buffer_add_char(out, '"');
     add_text(out, "source", span_of(record_source_name(record->source)));
     add_text(out, "host", record->host);
+    add_text(out, "cname", record->cname);
     add_text(out, "program", record->program);
     add_text(out, "pid", record->pid);
     add_text(out, "facility", span_of(record_facility_name(record->priority / 8)));

@@ -64,6 +64,7 @@ bool record_decode(struct span *bytes, struct record *record)
     unsigned flags = take_u8(&head);
     record->trusted = flags & FLAG_TRUSTED;
     record->imported = flags & FLAG_IMPORTED;
+    record->cname = span_of(NULL);
 #pragma GCC unroll 16
     for (int part = 0; part < RECORD_PARTS; part++) {
         size_t len = part < NAME_PARTS ? take_u8(&head) : take_u32(&head);

@@ -20,19 +20,23 @@ static const struct {
     enum record_part part;
     int64_t period;
 } known_keys[] = {
-    { "host", BY_PART, .part = PART_HOST },
+    { "host", BY_HOST, .part = PART_HOST },
+    { "cabinet", BY_CABINET, .part = PART_HOST },
+    { "chassis", BY_CHASSIS, .part = PART_HOST },
+    { "slot", BY_SLOT, .part = PART_HOST },
     { "program", BY_PART, .part = PART_PROGRAM },
     { "type", BY_PART, .part = PART_TYPE },
-    { "job", BY_PART, .part = PART_JOB },
+    { "job", BY_JOB, .part = PART_MESSAGE },
+    { "user", BY_USER, .part = PART_MESSAGE },
     { "msgid", BY_PART, .part = PART_MSGID },
     { "origin", BY_PART, .part = PART_ORIGIN },
-    { "severity", BY_SEVERITY, .period = 0 },
-    { "facility", BY_FACILITY, .period = 0 },
-    { "source", BY_SOURCE, .period = 0 },
-    { "pattern", BY_PATTERN, .period = 0 },
-    { "minute", BY_TIME, .period = USEC_PER_MINUTE },
-    { "hour", BY_TIME, .period = 60 * USEC_PER_MINUTE },
-    { "day", BY_TIME, .period = USEC_PER_DAY },
+    { "severity", BY_SEVERITY, .part = PART_MESSAGE },
+    { "facility", BY_FACILITY, .part = PART_MESSAGE },
+    { "source", BY_SOURCE, .part = PART_MESSAGE },
+    { "pattern", BY_PATTERN, .part = PART_MESSAGE },
+    { "minute", BY_TIME, PART_MESSAGE, USEC_PER_MINUTE },
+    { "hour", BY_TIME, PART_MESSAGE, 60 * USEC_PER_MINUTE },
+    { "day", BY_TIME, PART_MESSAGE, USEC_PER_DAY },
 };
 
 static int parse_key(struct span name, struct group_key *key, struct cms_error *err)
@@ -48,8 +52,8 @@ static int parse_key(struct span name, struct group_key *key, struct cms_error *
     }
     return cms_error_set(
         err, EINVAL,
-        "cannot group by '%.*s' (use host, program, severity, facility, source, type, job, msgid, "
-        "origin, minute, hour, day, pattern or fields.NAME)",
+        "cannot group by '%.*s' (use host, cabinet, chassis, slot, job, user, program, severity, facility, "
+        "source, type, msgid, origin, minute, hour, day, pattern or fields.NAME)",
         (int)MIN(name.len, 60), name.data);
 }
 
@@ -118,6 +122,24 @@ static int64_t period_start(const struct zone *zone, int64_t time, int64_t perio
     return period == USEC_PER_DAY ? zone_to_utc(zone, wall - wall % period) : time - wall % period;
 }
 
+/* A host that the inventory lacks still has a place if it goes by a c-name or xname. */
+static struct span place_of(const struct roster *roster, struct span host, enum group_kind kind)
+{
+    int node = inventory_find(roster->inventory, host);
+    struct node_names names =
+        node < 0 ? (struct node_names){ 0 } : inventory_names(roster->inventory, (size_t)node);
+
+    if (node < 0)
+        place_of_cname(host, &names.cabinet, &names.chassis, &names.slot);
+    return kind == BY_CABINET ? names.cabinet : kind == BY_CHASSIS ? names.chassis : names.slot;
+}
+
+static struct occupant occupant_of(const struct group_keys *keys, struct block_reader *reader, size_t row)
+{
+    return occupancy_find(keys->occupancy, block_part(reader, PART_JOB, row),
+                          block_part(reader, PART_HOST, row), block_time(reader, row));
+}
+
 static void add_value(const struct group_keys *keys, const struct group_key *key, struct block_reader *reader,
                       size_t row, struct buffer *out)
 {
@@ -126,6 +148,20 @@ static void add_value(const struct group_keys *keys, const struct group_key *key
     switch (key->kind) {
     case BY_PART:
         buffer_add_span(out, block_part(reader, key->part, row));
+        break;
+    case BY_HOST:
+        buffer_add_span(out, roster_name(keys->roster, block_part(reader, PART_HOST, row)));
+        break;
+    case BY_CABINET:
+    case BY_CHASSIS:
+    case BY_SLOT:
+        buffer_add_span(out, place_of(keys->roster, block_part(reader, PART_HOST, row), key->kind));
+        break;
+    case BY_JOB:
+        buffer_add_span(out, occupant_of(keys, reader, row).id);
+        break;
+    case BY_USER:
+        buffer_add_span(out, occupant_of(keys, reader, row).user);
         break;
     case BY_FIELD:
         fields_get(block_part(reader, PART_FIELDS, row), span_after(key->name, strlen(FIELD_PREFIX)), out);
@@ -140,7 +176,7 @@ static void add_value(const struct group_keys *keys, const struct group_key *key
         break;
     case BY_SOURCE:
         buffer_add_text(
-            out, record_source_name(column_get(block_numbers(reader, COLUMN_SOURCE), row) & ~BLOCK_TRUSTED));
+            out, record_source_name(column_get(block_numbers(reader, COLUMN_SOURCE), row) & BLOCK_SOURCE));
         break;
     case BY_TIME:
         start = htobe64((uint64_t)period_start(keys->zone, row_time(keys, reader, row), key->period));
@@ -221,7 +257,7 @@ static size_t fold_in_times(const struct group_keys *keys, int64_t period, struc
 static size_t fold_in_column(const struct group_key *key, struct block_reader *reader, const uint16_t *rows,
                              size_t count, uint32_t *codes)
 {
-    bool is_named = key->kind == BY_PART || key->kind == BY_FIELD;
+    bool is_named = key->part != PART_MESSAGE;
     struct column column = block_numbers(reader, is_named                 ? COLUMN_ENTRIES + key->part
                                                  : key->kind == BY_SOURCE ? COLUMN_SOURCE
                                                                           : COLUMN_PRIORITY);
@@ -240,7 +276,7 @@ size_t group_codes(const struct group_keys *keys, struct block_reader *reader, c
 {
     size_t bound = 1;
 
-    if (group_keys_find(keys, BY_PATTERN) >= 0)
+    if (group_keys_find(keys, BY_PATTERN) >= 0 || keys->occupancy)
         return 0;
     memset(codes, 0, count * sizeof(*codes));
     for (const struct group_key *key = keys->at; key < keys->at + keys->count && bound <= max_codes; key++)

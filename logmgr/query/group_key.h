@@ -3,6 +3,7 @@
 #define LOGMGR_QUERY_GROUP_KEY_H
 
 #include "common/zone.h"
+#include "logmgr/join/occupancy.h"
 #include "logmgr/store/block_reader.h"
 
 enum {
@@ -11,6 +12,12 @@ enum {
 
 enum group_kind {
     BY_PART,
+    BY_HOST,
+    BY_CABINET,
+    BY_CHASSIS,
+    BY_SLOT,
+    BY_JOB,
+    BY_USER,
     BY_FIELD,
     BY_SEVERITY,
     BY_FACILITY,
@@ -22,7 +29,7 @@ enum group_kind {
 struct group_key {
     struct span name; /* as the user gave it */
     enum group_kind kind;
-    enum record_part part; /* for BY_PART and BY_FIELD */
+    enum record_part part; /* the one that decides its value, if one does; else PART_MESSAGE */
     int64_t period;        /* for BY_TIME */
 };
 
@@ -31,6 +38,8 @@ struct group_keys {
     size_t count;
     const struct zone *zone;
     bool by_received;
+    const struct roster *roster;
+    const struct occupancy *occupancy; /* needed for BY_JOB and BY_USER */
 };
 
 /* Adds the keys of a list such as host,fields.K, and borrows its text. */

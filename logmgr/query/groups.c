@@ -1,5 +1,6 @@
 #include "logmgr/query/groups.h"
 
+#include "common/text.h"
 #include "server/memory.h"
 
 #include <errno.h>
@@ -32,7 +33,25 @@ static uint32_t find_group(struct group_table *table, struct span label)
     return number;
 }
 
-void group_table_merge(struct group_table *table, struct span label, const struct group *group)
+void group_add_nodes(struct buffer *out, const struct group *group, const struct string_table *hosts)
+{
+    struct nodeset *nodes = memory_require(nodeset_create());
+    struct buffer folded = { 0 };
+    uint32_t id;
+
+    for (size_t position = 0; id_set_next(&group->hosts, &position, &id);)
+        folded.failed |= nodeset_add_name(nodes, string_table_get(hosts, id)) < 0;
+    nodeset_fold(nodes, &folded);
+    memory_require_buffer(&folded);
+    if (buffer_len(&folded)) {
+        buffer_add_text(out, ",\"nodes\":");
+        text_add_json(out, buffer_span(&folded));
+    }
+    buffer_release(&folded);
+    nodeset_destroy(nodes);
+}
+
+uint32_t group_table_merge(struct group_table *table, struct span label, const struct group *group)
 {
     uint32_t number = find_group(table, label);
     struct group *sum = &table->groups[number];
@@ -41,6 +60,7 @@ void group_table_merge(struct group_table *table, struct span label, const struc
     sum->first = MIN(sum->first, group->first);
     sum->last = MAX(sum->last, group->last);
     id_set_add_all(&sum->hosts, &group->hosts);
+    return number;
 }
 
 void group_table_release(struct group_table *table)
@@ -118,8 +138,7 @@ static void add_hosts(struct counting *counting, struct tally *tally, const stru
     pthread_mutex_lock(&counting->lock);
     for (size_t entry = 1; entry < entry_count; entry++)
         if (tally->host_of[entry])
-            tally->host_of[entry] =
-                intern_next(counting->hosts, block_entry(block->reader, PART_HOST, entry), &last);
+            tally->host_of[entry] = intern_next(counting->hosts, scan_block_host(block, entry), &last);
     pthread_mutex_unlock(&counting->lock);
     for (size_t i = 0; i < count; i++)
         if (entries[i])

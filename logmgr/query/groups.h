@@ -21,8 +21,11 @@ struct group_table {
     uint32_t last_found;
 };
 
-/* Adds a group's figures to the group with that label. */
-void group_table_merge(struct group_table *table, struct span label, const struct group *group);
+/* Appends ,"nodes":"..." for a group's hosts, as the table numbers them. */
+void group_add_nodes(struct buffer *out, const struct group *group, const struct string_table *hosts);
+
+/* Adds a group's figures to the group with that label, whose number it returns. */
+uint32_t group_table_merge(struct group_table *table, struct span label, const struct group *group);
 void group_table_release(struct group_table *table);
 
 /* Counts the matches within bounds (NULL: the filter's) into an empty table. The groups' hosts are numbered

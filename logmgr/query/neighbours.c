@@ -52,7 +52,7 @@ static int add_key(struct neighbours *neighbours, struct keys *keys, struct sort
 static void describe_host(void *context, const struct scan_block *block, size_t row, struct buffer *payload)
 {
     (void)context;
-    buffer_add_span(payload, block_part(block->reader, PART_HOST, row));
+    buffer_add_span(payload, roster_name(block->roster, block_part(block->reader, PART_HOST, row)));
 }
 
 static int take_match(void *context, struct sort_key key, struct span name, struct cms_error *err)
@@ -113,7 +113,7 @@ static void keep_rows(const struct neighbours *neighbours, const struct scan_blo
     const struct host **hosts = memory_alloc(entry_count, sizeof(*hosts));
 
     for (size_t entry = 0; entry < entry_count; entry++)
-        hosts[entry] = find_host(neighbours, block_entry(block->reader, PART_HOST, entry));
+        hosts[entry] = find_host(neighbours, scan_block_host(block, entry));
     for (size_t i = 0; i < selection->count; i++) {
         uint16_t row = selection->rows[i];
         const struct host *host = hosts[column_get(entries, row)];

@@ -1,7 +1,9 @@
 #include "logmgr/query/ordered.h"
 
+#include "logmgr/journal/record_codec.h"
 #include "server/memory.h"
 
+#include <errno.h>
 #include <sys/param.h>
 
 enum {
@@ -12,6 +14,25 @@ struct sort_key ordered_key(struct block_reader *reader, size_t row)
 {
     return (struct sort_key){ block_time(reader, row), block_reader_info(reader)->id,
                               (int32_t)column_get(block_numbers(reader, COLUMN_TIE), row) };
+}
+
+void ordered_describe_record(void *unused, const struct scan_block *block, size_t row, struct buffer *payload)
+{
+    struct record record;
+
+    (void)unused;
+    block_record(block->reader, row, &record);
+    record.imported = false; /* an export of an import is the same file */
+    record_encode(payload, &record);
+}
+
+int ordered_read_record(const struct roster *roster, struct span payload, struct record *record,
+                        struct cms_error *err)
+{
+    if (!record_decode(&payload, record))
+        return cms_error_set(err, EILSEQ, "a block holds a record that is not sound");
+    roster_label(roster, record);
+    return 0;
 }
 
 struct payloads {

@@ -26,6 +26,12 @@ int ordered_run(struct scan *scan, const struct ordered_pass *pass, struct sort_
 /* The key from which the newest count matches run. */
 int ordered_find_start(struct scan *scan, uint64_t count, struct sort_key *from, struct cms_error *err);
 
+/* A describe function that gives the whole record, and what reads it back, with its node's names. */
+void ordered_describe_record(void *unused, const struct scan_block *block, size_t row,
+                             struct buffer *payload);
+int ordered_read_record(const struct roster *roster, struct span payload, struct record *record,
+                        struct cms_error *err);
+
 struct sort_key ordered_key(struct block_reader *reader, size_t row);
 
 #endif

@@ -22,7 +22,7 @@ struct query_service *query_service_create(const struct query_settings *settings
                                            struct journal *journal, struct store *store,
                                            struct database *database);
 void query_service_reload(struct query_service *service, const struct query_settings *settings);
-/* No request may still be running. */
+/* No request may still be running, and the database must have been shut down. */
 void query_service_destroy(struct query_service *service);
 
 /* For cms status: running searches and tails, and the cache. */
@@ -31,5 +31,8 @@ json_t *query_service_status(struct query_service *service);
 /* GET /v1/search and GET /v1/tail, as doc/http.md describes them. */
 void query_search(struct query_service *service, struct http_request *request);
 void query_tail(struct query_service *service, struct http_request *request);
+/* GET /v1/job and GET /v1/silent, as doc/http-state.md describes them. */
+void query_job(struct query_service *service, struct http_request *request);
+void query_silent(struct query_service *service, struct http_request *request);
 
 #endif

@@ -1,7 +1,7 @@
 #include "logmgr/query/request.h"
 
-#include "common/clock.h"
 #include "common/units.h"
+#include "logmgr/join/node_states.h"
 #include "server/memory.h"
 
 #include <errno.h>
@@ -48,28 +48,86 @@ static int read_search_param(struct query_request *request, const struct http_pa
     return strcmp(param->key, "by") == 0 ? group_keys_add(&request->by, param->value, err) : 1;
 }
 
-static int read_param(struct query_request *request, const struct http_param *param, bool is_tail,
-                      struct cms_error *err)
+static bool is_key(const struct http_param *param, const char *key)
 {
-    int result = filter_add(request->filter, param->key, param->value, err);
+    return strcmp(param->key, key) == 0;
+}
 
-    if (result == 1 && !is_tail)
-        result = read_search_param(request, param, err);
-    if (result != 1)
-        return result;
-    if (strcmp(param->key, "limit") == 0)
+static bool names_job(const struct query_request *request, const struct http_param *param)
+{
+    return request->kind != QUERY_SILENT && is_key(param, request->kind == QUERY_JOB ? "id" : "job");
+}
+
+static bool names_state(const struct query_request *request, const struct http_param *param)
+{
+    return request->kind != QUERY_JOB && is_key(param, "node_state");
+}
+
+/* Returns 1 for a key that this kind of request does not take. */
+static int read_param(struct query_request *request, const struct http_param *param, struct cms_error *err)
+{
+    if (names_job(request, param) || names_state(request, param)) {
+        request->follows_state = true;
+        return 0;
+    }
+    if (request->kind == QUERY_SILENT && is_key(param, "for"))
+        return units_parse_duration(param->value.data, &request->silence, err);
+    if (request->kind == QUERY_JOB || (request->kind == QUERY_SILENT && !is_key(param, "nodes")))
+        return 1;
+    if (is_key(param, "limit"))
         return read_number(param, INT64_MAX, &request->limit, err);
-    if (is_tail && strcmp(param->key, "cursor") == 0)
+    if (request->kind == QUERY_TAIL && is_key(param, "cursor")) {
         request->cursor = param->value.len ? param->value.data : NULL;
-    else if (strcmp(param->key, "tz") != 0)
-        return cms_error_set(err, EINVAL, "unknown parameter '%.60s'", param->key);
+        return 0;
+    }
+    int result = filter_add(request->filter, param->key, param->value, err);
+    return result == 1 && request->kind == QUERY_SEARCH ? read_search_param(request, param, err) : result;
+}
+
+static int read_params(struct query_request *request, const struct http_request *http, struct cms_error *err)
+{
+    const struct http_param *params;
+    size_t count = http_params(http, &params);
+
+    for (size_t i = 0; i < count; i++) {
+        int result = is_key(&params[i], "tz") ? 0 : read_param(request, &params[i], err);
+        if (result != 0)
+            return result < 0 ? cms_error_set(err, EINVAL, "%s", err->text)
+                              : cms_error_set(err, EINVAL, "unknown parameter '%.60s'", params[i].key);
+    }
     return 0;
+}
+
+static int look_up_state(struct query_request *request, const struct http_request *http,
+                         struct database *database, struct cms_error *err)
+{
+    struct database_connection *connection = database_acquire(database, err);
+    const struct http_param *params;
+    size_t count = http_params(http, &params);
+    struct nodeset *nodes = NULL;
+    int result = connection ? 0 : -1;
+
+    for (const struct http_param *param = params; param < params + count && result == 0; param++) {
+        if (names_job(request, param)) {
+            result = job_scope_add(&request->jobs, connection, request->roster, param->value, err);
+        } else if (names_state(request, param)) {
+            nodes = nodes ? nodes : memory_require(nodeset_create());
+            result = node_states_select(connection, param->value, nodes, err);
+        }
+    }
+    filter_confine_to_nodes(request->filter, nodes);
+    database_release(connection);
+    return result;
 }
 
 static int check_combination(const struct query_request *request, struct cms_error *err)
 {
     int summaries = request->count + request->nodeset + (request->by.count > 0);
 
+    if (request->kind == QUERY_JOB && request->jobs.count != 1)
+        return cms_error_set(err, EINVAL, "give one id");
+    if (request->kind == QUERY_SILENT && !request->silence)
+        return cms_error_set(err, EINVAL, "say for how long, as in for=10m");
     if (summaries > 1)
         return cms_error_set(err, EINVAL, "choose one of count, by and nodeset");
     if (summaries && (request->context || request->with_pattern))
@@ -84,25 +142,29 @@ static int check_combination(const struct query_request *request, struct cms_err
     return 0;
 }
 
-int query_request_read(struct query_request *request, const struct http_request *http, bool is_tail,
-                       struct cms_error *err)
+int query_request_read(struct query_request *request, const struct http_request *http, enum query_kind kind,
+                       const struct query_context *context, int64_t now, struct cms_error *err)
 {
-    const struct http_param *params;
-    size_t count = http_params(http, &params);
-
-    *request = (struct query_request){ .limit = is_tail ? TAIL_LINES : NO_LIMIT };
+    *request = (struct query_request){ .kind = kind,
+                                       .now = now,
+                                       .limit = kind == QUERY_TAIL ? TAIL_LINES : NO_LIMIT };
     request->zone = zone_open(http_param(http, "tz"), err);
     if (!request->zone)
+        return cms_error_set(err, EINVAL, "%s", err->text);
+    request->roster =
+        roster_acquire(context->rosters, !roster_database_is_away(context->rosters) || kind != QUERY_TAIL);
+    request->filter = memory_require(filter_create(now, request->zone));
+    filter_use_inventory(request->filter, request->roster->inventory);
+    if (read_params(request, http, err) < 0 ||
+        (request->follows_state && look_up_state(request, http, context->database, err) < 0))
         return -1;
-    request->filter = memory_require(filter_create(clock_now(), request->zone));
-    for (size_t i = 0; i < count; i++)
-        if (read_param(request, &params[i], is_tail, err) < 0)
-            return -1;
-    if (filter_finish(request->filter, err) < 0)
-        return -1;
+    if (filter_finish(request->filter, err) < 0 || check_combination(request, err) < 0)
+        return cms_error_set(err, EINVAL, "%s", err->text);
+    filter_confine_since(request->filter, job_scope_since(&request->jobs));
     request->by.zone = request->zone;
     request->by.by_received = filter_bounds(request->filter)->by_received;
-    return check_combination(request, err);
+    request->by.roster = request->roster;
+    return 0;
 }
 
 void query_request_release(struct query_request *request)
@@ -111,4 +173,6 @@ void query_request_release(struct query_request *request)
         filter_destroy(request->filter);
     if (request->zone)
         zone_close(request->zone);
+    job_scope_release(&request->jobs);
+    roster_release(request->roster);
 }

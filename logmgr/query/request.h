@@ -1,8 +1,8 @@
-/* request.h - the parameters of a search or a tail, checked. */
+/* request.h - the parameters of a search, a tail or one of their kin, checked. */
 #ifndef LOGMGR_QUERY_REQUEST_H
 #define LOGMGR_QUERY_REQUEST_H
 
-#include "common/filter.h"
+#include "logmgr/join/job_scope.h"
 #include "logmgr/query/group_key.h"
 #include "server/http.h"
 
@@ -10,19 +10,38 @@ enum {
     NO_LIMIT = -1
 };
 
+enum query_kind {
+    QUERY_SEARCH,
+    QUERY_TAIL,
+    QUERY_JOB,
+    QUERY_SILENT
+};
+
+/* Where a request's nodes, states and jobs are looked up. */
+struct query_context {
+    struct roster_keeper *rosters;
+    struct database *database;
+};
+
 /* It borrows from the HTTP request. */
 struct query_request {
+    enum query_kind kind;
+    int64_t now;
+    struct roster *roster;
     struct filter *filter;
+    struct job_scope jobs;
+    bool follows_state; /* it was resolved against node states or jobs, which change */
     struct zone *zone;
-    int64_t limit, context;
+    int64_t limit, context, silence;
     bool count, nodeset, with_pattern, only_new;
     struct group_keys by;
     const char *cursor;
 };
 
-/* Release the request after a failure too. */
-int query_request_read(struct query_request *request, const struct http_request *http, bool is_tail,
-                       struct cms_error *err);
+/* Ages count back from now. Fails with EINVAL for a bad request, and otherwise as database.h says.
+ * Release the request after a failure too. */
+int query_request_read(struct query_request *request, const struct http_request *http, enum query_kind kind,
+                       const struct query_context *context, int64_t now, struct cms_error *err);
 void query_request_release(struct query_request *request);
 
 #endif

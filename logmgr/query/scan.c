@@ -6,7 +6,7 @@
 #include "server/report.h"
 
 #include <errno.h>
-#include <inttypes.h>
+#include <sys/param.h>
 
 enum block_state {
     BLOCK_UNKNOWN,
@@ -25,7 +25,7 @@ struct scan {
     struct scan_setup setup;
     int64_t start;
     bool tests_parts;
-    struct word_test *word_test;
+    struct word_test *word_test, *idle_word_test; /* the latter for blocks from when no job in scope ran */
     struct catalogue catalogue;
     uint8_t *states; /* what earlier passes learnt of each block */
     struct worker **workers;
@@ -43,6 +43,8 @@ struct scan *scan_open(const struct scan_setup *setup, struct cms_error *err)
     scan->setup = *setup;
     scan->start = clock_steady();
     scan->word_test = word_test_create(setup->filter);
+    scan->idle_word_test = word_test_create_for_jobs(setup->filter, setup->jobs);
+    scan->tests_parts = setup->jobs->count > 0;
     scan->workers = memory_alloc(setup->threads, sizeof(*scan->workers));
     for (int part = 0; part < RECORD_PARTS; part++)
         scan->tests_parts |= filter_tests_part(setup->filter, part);
@@ -50,7 +52,7 @@ struct scan *scan_open(const struct scan_setup *setup, struct cms_error *err)
     scan->connection = database_acquire(setup->database, err);
     if (!scan->connection ||
         database_run(scan->connection, "START TRANSACTION READ ONLY", NULL, 0, err) < 0 ||
-        block_table_list(scan->connection, setup->sees_all ? &BOUNDS_OPEN : filter_bounds(setup->filter),
+        block_table_list(scan->connection, setup->listed ? setup->listed : filter_bounds(setup->filter),
                          &scan->catalogue, err) < 0) {
         scan_close(scan);
         return NULL;
@@ -76,6 +78,7 @@ void scan_close(struct scan *scan)
     }
     database_release(scan->connection);
     word_test_destroy(scan->word_test);
+    word_test_destroy(scan->idle_word_test);
     catalogue_release(&scan->catalogue);
     free(scan->workers);
     free(scan->states);
@@ -93,9 +96,25 @@ void scan_interrupt(struct scan *scan)
     database_interrupt(scan->connection);
 }
 
-int scan_position(struct scan *scan, uint64_t journal_id, uint64_t *position, struct cms_error *err)
+struct database_connection *scan_connection(struct scan *scan)
 {
-    return block_table_position(scan->connection, journal_id, position, err);
+    return scan->connection;
+}
+
+void scan_time_range(const struct scan *scan, int64_t *first, int64_t *last)
+{
+    const struct filter_bounds *bounds = filter_bounds(scan->setup.filter);
+
+    *first = INT64_MAX;
+    *last = INT64_MIN;
+    for (size_t i = 0; i < scan->catalogue.count; i++) {
+        *first = MIN(*first, scan->catalogue.blocks[i].min_time);
+        *last = MAX(*last, scan->catalogue.blocks[i].max_time);
+    }
+    if (!bounds->by_received) {
+        *first = MAX(*first, bounds->since);
+        *last = MIN(*last, bounds->until);
+    }
 }
 
 double scan_share_outside(const struct scan *scan, const struct filter_bounds *bounds)
@@ -179,7 +198,10 @@ static int fetch(struct scan *scan, const struct block_info *info, enum block_pi
 /* Returns 1 if the block may match, 0 if it cannot, or -1. */
 static int test_words(struct scan *scan, unsigned index, const struct block_info *info, struct cms_error *err)
 {
-    int passes = word_cache_test(scan->setup.cache, info, scan->word_test);
+    const struct word_test *test = job_scope_ran_during(scan->setup.jobs, info->min_time, info->max_time)
+                                       ? scan->word_test
+                                       : scan->idle_word_test;
+    int passes = test ? word_cache_test(scan->setup.cache, info, test) : 1;
 
     if (passes >= 0)
         return passes;
@@ -187,7 +209,7 @@ static int test_words(struct scan *scan, unsigned index, const struct block_info
     if (fetch(scan, info, BLOCK_WORDS, words, err) < 0)
         return -1;
     word_cache_offer(scan->setup.cache, info, buffer_span(words), scan->start);
-    return word_test_passes(scan->word_test, buffer_span(words));
+    return word_test_passes(test, buffer_span(words));
 }
 
 static int leave_out(struct scan *scan, const struct block_info *info, const struct cms_error *cause)
@@ -212,7 +234,7 @@ static int read_block(struct scan *scan, const struct scan_pass *pass, unsigned 
                       const struct block_info *info, struct buffer *result, struct cms_error *err)
 {
     struct worker *worker = get_worker(scan, index);
-    struct scan_block block = { index, worker->reader, &worker->selection, result };
+    struct scan_block block = { index, worker->reader, &worker->selection, result, scan->setup.roster };
     bool needs_messages =
         pass->reads_messages || (!pass->ignores_parts && filter_tests_part(scan->setup.filter, PART_MESSAGE));
 
@@ -222,8 +244,10 @@ static int read_block(struct scan *scan, const struct scan_pass *pass, unsigned 
         return leave_out(scan, info, err);
     selection_fill(block.selection, block.reader);
     selection_keep_bounds(block.selection, block.reader, bounds_of(scan, pass));
-    if (!pass->ignores_parts)
+    if (!pass->ignores_parts) {
+        selection_keep_jobs(block.selection, block.reader, scan->setup.jobs, worker->selector);
         selection_keep_parts(block.selection, block.reader, worker->selector);
+    }
     if (selector_gave_up(worker->selector) >= SELECTOR_MAX_GIVE_UPS)
         return cms_error_set(err, E2BIG, "the regex takes too much work: simplify its nested repeats");
     if (block.selection->count == 0)
@@ -247,8 +271,7 @@ int scan_visit(struct scan *scan, const struct scan_pass *pass, unsigned worker,
         pass->take_whole(pass->context, info);
         return 0;
     }
-    int may_match =
-        is_ours && scan->word_test && !pass->ignores_parts ? test_words(scan, worker, info, err) : 1;
+    int may_match = is_ours && !pass->ignores_parts ? test_words(scan, worker, info, err) : 1;
     if (may_match <= 0)
         return may_match < 0 ? -1 : note_no_match(scan, pass, info);
     return read_block(scan, pass, worker, info, result, err);

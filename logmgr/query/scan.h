@@ -13,7 +13,9 @@ struct scan_setup {
     const char *spill_dir;
     unsigned threads;
     const struct filter *filter;
-    bool sees_all; /* some pass will go beyond the filter's bounds */
+    const struct job_scope *jobs; /* counts as a part of the filter */
+    const struct roster *roster;
+    const struct filter_bounds *listed; /* what all passes together will look at; NULL: the filter's bounds */
     struct cancel cancel;
 };
 
@@ -24,8 +26,10 @@ struct scan *scan_open(const struct scan_setup *setup, struct cms_error *err);
 void scan_close(struct scan *scan);
 
 const struct scan_setup *scan_get_setup(const struct scan *scan);
-/* How far a journal is stored in the snapshot. Not during a pass. */
-int scan_position(struct scan *scan, uint64_t journal_id, uint64_t *position, struct cms_error *err);
+/* For reading other tables in the same snapshot. Not during a pass. */
+struct database_connection *scan_connection(struct scan *scan);
+/* The earliest and latest time that a match could have. */
+void scan_time_range(const struct scan *scan, int64_t *first, int64_t *last);
 /* The share of the snapshot's blocks that lie wholly outside the bounds. */
 double scan_share_outside(const struct scan *scan, const struct filter_bounds *bounds);
 /* Fails if the passes so far left anything out. */
@@ -37,7 +41,14 @@ struct scan_block {
     struct block_reader *reader;
     struct selection *selection;
     struct buffer *result; /* empty at first */
+    const struct roster *roster;
 };
+
+/* The name by which output knows the host with an entry number. */
+static inline struct span scan_block_host(const struct scan_block *block, size_t entry)
+{
+    return roster_name(block->roster, block_entry(block->reader, PART_HOST, entry));
+}
 
 struct scan_pass {
     const struct filter_bounds *bounds; /* NULL: the filter's */

@@ -13,4 +13,13 @@ int search_records(struct scan *scan, const struct query_request *request, struc
 int search_summary(struct scan *scan, const struct query_request *request, struct answer *answer,
                    struct cms_error *err);
 
+/* Fails with ESRCH for a job that the tables lack. */
+int search_post_mortem(struct scan *scan, const struct query_request *request, struct answer *answer,
+                       struct cms_error *err);
+
+/* Its scan must list the blocks within search_silence_bounds(). */
+struct filter_bounds search_silence_bounds(const struct query_request *request);
+int search_silent_nodes(struct scan *scan, const struct query_request *request, struct answer *answer,
+                        struct cms_error *err);
+
 #endif

@@ -3,14 +3,12 @@
 
 #include "common/record_json.h"
 #include "common/text.h"
-#include "logmgr/journal/record_codec.h"
 #include "logmgr/query/neighbours.h"
 #include "logmgr/query/shapes.h"
 
-#include <errno.h>
-
 struct listing {
     struct answer *answer;
+    const struct roster *roster;
     struct neighbours *neighbours; /* NULL without context */
     struct shapes shapes;          /* not clustered without with_pattern */
     struct buffer shape;
@@ -24,24 +22,14 @@ static void narrow(void *context, const struct scan_block *block)
         neighbours_narrow(listing->neighbours, block);
 }
 
-static void describe(void *context, const struct scan_block *block, size_t row, struct buffer *payload)
-{
-    struct record record;
-
-    (void)context;
-    block_record(block->reader, row, &record);
-    record_encode(payload, &record);
-}
-
 static int take(void *context, struct sort_key key, struct span payload, struct cms_error *err)
 {
     struct listing *listing = context;
     struct buffer *out = &listing->answer->lines;
     struct record record;
 
-    if (!record_decode(&payload, &record))
-        return cms_error_set(err, EILSEQ, "block %lld holds a record that is not sound",
-                             (long long)key.block);
+    if (ordered_read_record(listing->roster, payload, &record, err) < 0)
+        return -1;
     buffer_add_char(out, '{');
     record_add_json_members(out, &record);
     if (listing->shapes.patterns) {
@@ -67,7 +55,7 @@ static int list(struct scan *scan, const struct query_request *request, struct l
     struct sort_key from = SORT_KEY_FIRST;
     struct ordered_pass pass = { .reads_messages = true,
                                  .narrow = narrow,
-                                 .describe = describe,
+                                 .describe = ordered_describe_record,
                                  .take = take,
                                  .pause = send_gathered,
                                  .context = listing };
@@ -91,7 +79,7 @@ static int list(struct scan *scan, const struct query_request *request, struct l
 int search_records(struct scan *scan, const struct query_request *request, struct answer *answer,
                    struct cms_error *err)
 {
-    struct listing listing = { .answer = answer };
+    struct listing listing = { .answer = answer, .roster = request->roster };
     int result = list(scan, request, &listing, err);
 
     neighbours_destroy(listing.neighbours);

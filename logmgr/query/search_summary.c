@@ -1,7 +1,6 @@
 /* search_summary.c - answers with a count, a node set or groups. */
 #include "logmgr/query/search.h"
 
-#include "common/text.h"
 #include "common/timestamp.h"
 #include "logmgr/query/shapes.h"
 #include "server/memory.h"
@@ -11,24 +10,6 @@ struct summary {
     struct group_table table;
     struct string_table hosts;
 };
-
-static void add_nodes(struct buffer *out, const struct string_table *hosts, const struct id_set *ids)
-{
-    struct nodeset *nodes = memory_require(nodeset_create());
-    struct buffer folded = { 0 };
-    uint32_t id;
-
-    for (size_t position = 0; id_set_next(ids, &position, &id);)
-        folded.failed |= nodeset_add_name(nodes, string_table_get(hosts, id)) < 0;
-    nodeset_fold(nodes, &folded);
-    memory_require_buffer(&folded);
-    if (buffer_len(&folded)) {
-        buffer_add_text(out, ",\"nodes\":");
-        text_add_json(out, buffer_span(&folded));
-    }
-    buffer_release(&folded);
-    nodeset_destroy(nodes);
-}
 
 static void add_group(struct buffer *out, const struct summary *summary, uint32_t number)
 {
@@ -45,7 +26,7 @@ static void add_group(struct buffer *out, const struct summary *summary, uint32_
         timestamp_add(out, group->last);
         buffer_add_char(out, '"');
     }
-    add_nodes(out, &summary->hosts, &group->hosts);
+    group_add_nodes(out, group, &summary->hosts);
     buffer_add_text(out, "}\n");
 }
 
@@ -148,20 +129,13 @@ static void add_count(struct answer *answer, uint64_t count)
     buffer_add_text(&answer->lines, "}\n");
 }
 
-int search_summary(struct scan *scan, const struct query_request *request, struct answer *answer,
-                   struct cms_error *err)
+static int answer_with_groups(struct scan *scan, const struct query_request *request,
+                              const struct group_keys *keys, struct answer *answer, struct cms_error *err)
 {
-    struct summary summary = { .keys = &request->by };
-    int pattern_index = group_keys_find(&request->by, BY_PATTERN);
-    uint64_t total;
+    struct summary summary = { .keys = keys };
+    int pattern_index = group_keys_find(keys, BY_PATTERN);
+    int result = groups_count(scan, keys, NULL, &summary.table, &summary.hosts, err);
 
-    if (request->count) {
-        if (groups_total(scan, &total, err) < 0)
-            return -1;
-        add_count(answer, total);
-        return 0;
-    }
-    int result = groups_count(scan, summary.keys, NULL, &summary.table, &summary.hosts, err);
     if (result == 0 && pattern_index >= 0)
         result = form_patterns(&summary, scan, request, (size_t)pattern_index, err);
     if (result == 0 && request->nodeset && summary.table.labels.count == 0)
@@ -170,5 +144,30 @@ int search_summary(struct scan *scan, const struct query_request *request, struc
         result = send_groups(&summary, request->limit, answer, err);
     group_table_release(&summary.table);
     string_table_release(&summary.hosts);
+    return result;
+}
+
+int search_summary(struct scan *scan, const struct query_request *request, struct answer *answer,
+                   struct cms_error *err)
+{
+    struct group_keys keys = request->by;
+    struct occupancy *occupancy = NULL;
+    int64_t first, last;
+    uint64_t total;
+
+    if (request->count) {
+        if (groups_total(scan, &total, err) < 0)
+            return -1;
+        add_count(answer, total);
+        return 0;
+    }
+    if (group_keys_find(&keys, BY_JOB) >= 0 || group_keys_find(&keys, BY_USER) >= 0) {
+        scan_time_range(scan, &first, &last);
+        keys.occupancy = occupancy = occupancy_load(scan_connection(scan), request->roster, first, last, err);
+        if (!occupancy)
+            return -1;
+    }
+    int result = answer_with_groups(scan, request, &keys, answer, err);
+    occupancy_destroy(occupancy);
     return result;
 }

@@ -256,3 +256,28 @@ void selection_keep_parts(struct selection *selection, struct block_reader *read
             keep_entries(selection, reader, selector, part);
     }
 }
+
+void selection_keep_jobs(struct selection *selection, struct block_reader *reader,
+                         const struct job_scope *scope, struct selector *selector)
+{
+    if (!scope->count || !selection->count)
+        return;
+    struct column ids = block_numbers(reader, COLUMN_ENTRIES + PART_JOB),
+                  hosts = block_numbers(reader, COLUMN_ENTRIES + PART_HOST);
+    size_t id_count = block_entry_count(reader, PART_JOB), host_count = block_entry_count(reader, PART_HOST),
+           kept = 0;
+    uint64_t *of_id = memory_alloc(id_count + host_count, sizeof(*of_id)), *of_host = of_id + id_count;
+
+    for (size_t entry = 1; entry < id_count; entry++)
+        of_id[entry] = job_scope_of_id(scope, block_entry(reader, PART_JOB, entry));
+    for (size_t entry = 1; entry < host_count; entry++)
+        of_host[entry] = job_scope_of_host(scope, block_entry(reader, PART_HOST, entry), selector->scratch);
+    for (size_t i = 0; i < selection->count; i++) {
+        uint16_t row = selection->rows[i];
+        uint64_t by_id = of_id[column_get(ids, row)], by_host = of_host[column_get(hosts, row)];
+        selection->rows[kept] = row;
+        kept += (by_id | by_host) && job_scope_holds(scope, by_id, by_host, block_time(reader, row));
+    }
+    selection->count = kept;
+    free(of_id);
+}

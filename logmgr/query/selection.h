@@ -2,7 +2,7 @@
 #ifndef LOGMGR_QUERY_SELECTION_H
 #define LOGMGR_QUERY_SELECTION_H
 
-#include "common/filter.h"
+#include "logmgr/join/job_scope.h"
 #include "logmgr/store/block_reader.h"
 
 #define BOUNDS_OPEN                                                                                          \
@@ -30,6 +30,10 @@ void selection_keep_bounds(struct selection *selection, struct block_reader *rea
                            const struct filter_bounds *bounds);
 void selection_keep_parts(struct selection *selection, struct block_reader *reader,
                           struct selector *selector);
+
+/* And this makes job_scope_matches(). */
+void selection_keep_jobs(struct selection *selection, struct block_reader *reader,
+                         const struct job_scope *scope, struct selector *selector);
 
 /* By the catalogue alone: whether any row may be within the bounds, and whether all certainly are. */
 bool bounds_touch_block(const struct filter_bounds *bounds, const struct block_info *info);

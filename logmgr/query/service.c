@@ -1,6 +1,7 @@
 #include "logmgr/query/service.h"
 
 #include "common/clock.h"
+#include "logmgr/store/block_table.h"
 #include "server/memory.h"
 
 #include <errno.h>
@@ -45,7 +46,7 @@ struct query_service *query_service_create(const struct query_settings *settings
 
     service->journal = journal;
     service->store = store;
-    service->database = database;
+    service->context = (struct query_context){ roster_keeper_start(database), database };
     service->cache = word_cache_create((size_t)settings->cache_size);
     service->spill_dir = memory_copy_text(spill_dir);
     service->settings = *settings;
@@ -66,6 +67,7 @@ void query_service_destroy(struct query_service *service)
 {
     if (!service)
         return;
+    roster_keeper_stop(service->context.rosters);
     word_cache_destroy(service->cache);
     free(service->spill_dir);
     free(service);
@@ -112,21 +114,26 @@ static int run_search(struct scan *scan, const struct query_request *request, st
                       struct cms_error *err)
 {
     bool is_summary = request->count || request->nodeset || request->by.count;
+    int result = request->kind == QUERY_JOB      ? search_post_mortem(scan, request, answer, err)
+                 : request->kind == QUERY_SILENT ? search_silent_nodes(scan, request, answer, err)
+                 : is_summary                    ? search_summary(scan, request, answer, err)
+                                                 : search_records(scan, request, answer, err);
 
-    if ((is_summary ? search_summary : search_records)(scan, request, answer, err) < 0)
-        return -1;
-    return scan_check(scan, err) < 0;
+    return result < 0 ? -1 : scan_check(scan, err) < 0;
 }
 
 int query_service_search(struct query_service *service, const struct query_request *request,
                          struct answer *answer, uint64_t *position, struct cms_error *err)
 {
     struct query_settings settings;
-    struct scan_setup setup = { .database = service->database,
+    struct filter_bounds recent = search_silence_bounds(request);
+    struct scan_setup setup = { .database = service->context.database,
                                 .cache = service->cache,
                                 .spill_dir = service->spill_dir,
                                 .filter = request->filter,
-                                .sees_all = request->context || request->only_new,
+                                .jobs = &request->jobs,
+                                .roster = request->roster,
+                                .listed = request->context || request->only_new ? &BOUNDS_OPEN : NULL,
                                 .cancel = { is_gone, answer->http } };
     int result = -1;
 
@@ -134,10 +141,13 @@ int query_service_search(struct query_service *service, const struct query_reque
         return -1;
     if (!wait_for_turn(service, answer->http, &settings))
         return cms_error_set(err, ECANCELED, "interrupted");
+    if (request->kind == QUERY_SILENT)
+        setup.listed = &recent;
     setup.threads = (unsigned)settings.threads;
     answer->timeout = settings.stall_limit;
     struct scan *scan = scan_open(&setup, err);
-    if (scan && (!position || scan_position(scan, journal_id(service->journal), position, err) == 0))
+    if (scan && (!position || block_table_position(scan_connection(scan), journal_id(service->journal),
+                                                   position, err) == 0))
         result = run_search(scan, request, answer, err);
     int saved_errno = errno;
     scan_close(scan);
@@ -146,22 +156,42 @@ int query_service_search(struct query_service *service, const struct query_reque
     return result;
 }
 
-void query_search(struct query_service *service, struct http_request *http)
+int query_failure_status(int cause)
+{
+    return cause == EINVAL || cause == E2BIG ? HTTP_STATUS_BAD_REQUEST
+           : cause == ESRCH                  ? HTTP_STATUS_NOT_FOUND
+                                             : HTTP_STATUS_UNAVAILABLE;
+}
+
+static void serve(struct query_service *service, struct http_request *http, enum query_kind kind)
 {
     struct answer answer = { .http = http };
     struct query_request request;
     struct cms_error err;
+    int result = query_request_read(&request, http, kind, &service->context, clock_now(), &err);
 
-    if (query_request_read(&request, http, false, &err) < 0) {
-        http_fail(http, 400, "%s", err.text);
-    } else {
-        int result = query_service_search(service, &request, &answer, NULL, &err);
-        int status = errno == E2BIG ? 400 : 503;
-        if (answer_send(&answer, result == 0 ? &err : NULL) < 0 || result != 0)
-            http_fail(http, status, "%s", err.text);
-        else if (!answer.has_begun)
-            http_write(http, span_of(""), 0);
-    }
+    if (result == 0)
+        result = query_service_search(service, &request, &answer, NULL, &err);
+    int status = query_failure_status(errno);
+    if (answer_send(&answer, result == 0 ? &err : NULL) < 0 || result != 0)
+        http_fail(http, status, "%s", err.text);
+    else if (!answer.has_begun)
+        http_write(http, span_of(""), 0);
     buffer_release(&answer.lines);
     query_request_release(&request);
+}
+
+void query_search(struct query_service *service, struct http_request *http)
+{
+    serve(service, http, QUERY_SEARCH);
+}
+
+void query_job(struct query_service *service, struct http_request *http)
+{
+    serve(service, http, QUERY_JOB);
+}
+
+void query_silent(struct query_service *service, struct http_request *http)
+{
+    serve(service, http, QUERY_SILENT);
 }

@@ -11,7 +11,7 @@
 struct query_service {
     struct journal *journal;
     struct store *store;
-    struct database *database;
+    struct query_context context;
     struct word_cache *cache;
     char *spill_dir;
     atomic_int tails;
@@ -27,5 +27,8 @@ struct query_service {
  * Returns 0, 1 if the answer is partial, as err says, or -1. */
 int query_service_search(struct query_service *service, const struct query_request *request,
                          struct answer *answer, uint64_t *position, struct cms_error *err);
+
+/* The HTTP status for an errno. */
+int query_failure_status(int cause);
 
 #endif

@@ -11,6 +11,7 @@
 #include <sys/param.h>
 
 #define HEARTBEAT_INTERVAL USEC_PER_SEC
+#define LOOKUP_INTERVAL (250 * USEC_PER_MSEC)
 
 enum {
     MAX_JOURNAL_LINES = 100000,
@@ -20,7 +21,8 @@ enum {
 
 struct tail {
     struct query_service *service;
-    const struct query_request *request;
+    struct query_request request;
+    int64_t next_lookup;
     struct answer answer;
     struct filter_scratch *scratch;
     struct journal_reader *reader;
@@ -76,6 +78,37 @@ static void move_to(struct tail *tail, uint64_t position)
     tail->reader = journal_reader_open(tail->service->journal, position);
 }
 
+/* Whether the record is wanted; if so it gets its node's names. */
+static bool take(struct tail *tail, struct record *record)
+{
+    if (!filter_match(tail->request.filter, record, tail->scratch) ||
+        !job_scope_matches(&tail->request.jobs, record, tail->scratch))
+        return false;
+    roster_label(tail->request.roster, record);
+    return true;
+}
+
+/* Nodes are added and change state, and jobs start and end, while a tail runs. A failed look keeps the last.
+ */
+static void look_up_again(struct tail *tail)
+{
+    const struct query_context *context = &tail->service->context;
+    struct query_request request;
+    struct cms_error err;
+
+    if (roster_database_is_away(context->rosters) ||
+        !(roster_is_outdated(context->rosters, tail->request.roster) ||
+          (tail->request.follows_state && clock_steady() >= tail->next_lookup)))
+        return;
+    if (query_request_read(&request, tail->answer.http, QUERY_TAIL, context, tail->request.now, &err) == 0) {
+        query_request_release(&tail->request);
+        tail->request = request;
+    } else {
+        query_request_release(&request);
+    }
+    tail->next_lookup = clock_steady() + LOOKUP_INTERVAL;
+}
+
 /* Reads the next match before end. Returns 1, 0 if there is none, or -1. */
 static int next_match_before(struct tail *tail, uint64_t end, struct record *record, struct cms_error *err)
 {
@@ -85,7 +118,7 @@ static int next_match_before(struct tail *tail, uint64_t end, struct record *rec
             return got == JOURNAL_IDLE ? 0 : -1;
         if (http_is_gone(tail->answer.http))
             return cms_error_set(err, ECANCELED, "interrupted");
-        if (got == JOURNAL_RECORD && filter_match(tail->request->filter, record, tail->scratch))
+        if (got == JOURNAL_RECORD && take(tail, record))
             return 1;
     }
     return 0;
@@ -94,7 +127,7 @@ static int next_match_before(struct tail *tail, uint64_t end, struct record *rec
 /* Finds where the last matches start by one reading of the journal, and sends them in a second. */
 static int start_from_journal(struct tail *tail, struct cms_error *err)
 {
-    size_t wanted = (size_t)MIN(tail->request->limit, MAX_JOURNAL_LINES), found = 0;
+    size_t wanted = (size_t)MIN(tail->request.limit, MAX_JOURNAL_LINES), found = 0;
     uint64_t end = journal_end(tail->service->journal);
     uint64_t *starts = memory_alloc(wanted, sizeof(*starts)); /* a ring */
     struct record record;
@@ -116,8 +149,8 @@ static int start_from_journal(struct tail *tail, struct cms_error *err)
 static int start_with_last_matches(struct tail *tail, struct cms_error *err)
 {
     uint64_t position = journal_end(tail->service->journal);
-    int result = tail->request->limit
-                     ? query_service_search(tail->service, tail->request, &tail->answer, &position, err)
+    int result = tail->request.limit
+                     ? query_service_search(tail->service, &tail->request, &tail->answer, &position, err)
                      : 0;
 
     tail->answer.timeout = 0; /* from here on a client that stops reading holds nothing */
@@ -179,7 +212,7 @@ static enum journal_read gather_matches(struct tail *tail, struct cms_error *err
             return got;
         if (got == JOURNAL_GAP) {
             add_gap(tail, err->text);
-        } else if (filter_match(tail->request->filter, &record, tail->scratch)) {
+        } else if (take(tail, &record)) {
             buffer_add_char(out, '{');
             add_cursor(tail);
             buffer_add_char(out, ',');
@@ -194,13 +227,14 @@ static enum journal_read gather_matches(struct tail *tail, struct cms_error *err
 
 static int follow(struct tail *tail, struct cms_error *err)
 {
-    int64_t until = filter_bounds(tail->request->filter)->until;
+    int64_t until = filter_bounds(tail->request.filter)->until;
     uint64_t last = UINT64_MAX; /* the journal's end once until has passed */
 
     add_heartbeat(tail);
     while (!http_is_gone(tail->answer.http)) {
         if (last == UINT64_MAX && until != INT64_MAX && clock_now() >= until)
             last = journal_end(tail->service->journal);
+        look_up_again(tail);
         enum journal_read got = gather_matches(tail, err);
         bool is_over = journal_reader_position(tail->reader) >= last;
         if (is_over) {
@@ -219,7 +253,7 @@ static int follow(struct tail *tail, struct cms_error *err)
 
 static int run_tail(struct tail *tail, uint64_t journal, uint64_t position, struct cms_error *err)
 {
-    if (tail->request->cursor)
+    if (tail->request.cursor)
         resume(tail, journal, position);
     else if (start_with_last_matches(tail, err) < 0)
         return -1;
@@ -228,25 +262,24 @@ static int run_tail(struct tail *tail, uint64_t journal, uint64_t position, stru
 
 void query_tail(struct query_service *service, struct http_request *http)
 {
-    struct query_request request;
-    struct tail tail = { .service = service, .request = &request, .answer.http = http };
+    struct tail tail = { .service = service, .answer.http = http };
     uint64_t journal = 0, position = 0;
     struct cms_error err;
 
-    if (query_request_read(&request, http, true, &err) < 0 ||
-        (request.cursor && parse_cursor(request.cursor, &journal, &position, &err) < 0)) {
-        http_fail(http, 400, "%s", err.text);
-        query_request_release(&request);
+    if (query_request_read(&tail.request, http, QUERY_TAIL, &service->context, clock_now(), &err) < 0 ||
+        (tail.request.cursor && parse_cursor(tail.request.cursor, &journal, &position, &err) < 0)) {
+        http_fail(http, query_failure_status(errno), "%s", err.text);
+        query_request_release(&tail.request);
         return;
     }
     tail.scratch = memory_require(filter_scratch_create());
     service->tails++;
     if (run_tail(&tail, journal, position, &err) < 0 && !http_is_gone(http))
-        http_fail(http, 503, "%s", err.text);
+        http_fail(http, HTTP_STATUS_UNAVAILABLE, "%s", err.text);
     service->tails--;
     if (tail.reader)
         journal_reader_close(tail.reader);
     filter_scratch_destroy(tail.scratch);
     buffer_release(&tail.answer.lines);
-    query_request_release(&request);
+    query_request_release(&tail.request);
 }

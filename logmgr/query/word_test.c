@@ -60,6 +60,20 @@ struct word_test *word_test_create(const struct filter *filter)
     return NULL;
 }
 
+struct word_test *word_test_create_for_jobs(const struct filter *filter, const struct job_scope *scope)
+{
+    struct word_test *test = word_test_create(filter);
+
+    if (!scope->count)
+        return test;
+    test = test ? test : memory_alloc(1, sizeof(*test));
+    for (const struct job_span *job = scope->jobs; job < scope->jobs + scope->count; job++)
+        for (size_t i = 0, count = nodeset_count(job->ids); i < count; i++)
+            add_term(test, word_hash_name(PART_JOB, nodeset_name(job->ids, i)),
+                     i + 1 == count && job + 1 == scope->jobs + scope->count);
+    return test;
+}
+
 void word_test_destroy(struct word_test *test)
 {
     if (test)

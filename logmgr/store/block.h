@@ -17,6 +17,8 @@ enum {
     /* A chunk ends once it has this many bytes: a search inflates only the chunks that hold its rows. */
     BLOCK_CHUNK_BYTES = 64 << 10,
     BLOCK_NAMED_PARTS = PART_MESSAGE, /* the parts before the message are kept in dictionaries */
+    BLOCK_SOURCE = 0x1f,
+    BLOCK_IMPORTED = 0x40,
     BLOCK_TRUSTED = 0x80,
 };
 
@@ -27,7 +29,7 @@ enum block_column {
     COLUMN_RECEIVED, /* seconds, less received_base, and less time's seconds if received_follows */
     COLUMN_REPEATS,  /* count - 1 */
     COLUMN_PRIORITY,
-    COLUMN_SOURCE, /* plus BLOCK_TRUSTED */
+    COLUMN_SOURCE, /* plus BLOCK_IMPORTED and BLOCK_TRUSTED */
     COLUMN_TIE,    /* how many rows with the same time came before it */
     COLUMN_PID,    /* a plain decimal pid plus 1; any other is in the pid's dictionary */
     /* Then for each named part: the rows' entry numbers. Entry 0 is the empty string. */

@@ -80,7 +80,7 @@ static void summarize(const struct window *window, struct block_info *info)
             info->time_unit /= 1000;
         info->total += row->count;
         info->severities |= 1 << row->priority % RECORD_SEVERITIES;
-        info->sources |= 1 << (row->source & ~BLOCK_TRUSTED);
+        info->sources |= 1 << (row->source & BLOCK_SOURCE);
     }
     /* Live records arrive just after their stamps; replayed ones arrive together. */
     info->received_follows = max_lag - min_lag < info->max_received - info->min_received;

@@ -325,9 +325,10 @@ void block_record_head(struct block_reader *reader, size_t row, struct record *r
     record->received = block_received(reader, row);
     record->count = (uint32_t)number_at(reader, COLUMN_REPEATS, row) + 1;
     record->priority = (uint8_t)number_at(reader, COLUMN_PRIORITY, row);
-    record->source = (uint8_t)(source & ~BLOCK_TRUSTED);
+    record->source = (uint8_t)(source & BLOCK_SOURCE);
     record->trusted = source & BLOCK_TRUSTED;
-    record->imported = false;
+    record->imported = source & BLOCK_IMPORTED;
+    record->cname = span_of(NULL);
     for (int part = 0; part < BLOCK_NAMED_PARTS; part++)
         record->parts[part] = block_part(reader, part, row);
 }

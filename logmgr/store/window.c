@@ -133,7 +133,8 @@ void window_add(struct window *window, const struct record *record, bool fold)
     row->message_len = (uint32_t)record->message.len;
     row->pid = pid_number(record->pid);
     row->priority = record->priority;
-    row->source = record->source | (record->trusted ? BLOCK_TRUSTED : 0);
+    row->source =
+        record->source | (record->imported ? BLOCK_IMPORTED : 0) | (record->trusted ? BLOCK_TRUSTED : 0);
     for (int part = 0; part < BLOCK_NAMED_PARTS; part++) {
         row->entries[part] = part == PART_PID && row->pid ? 0 : entry_of(window, part, record->parts[part]);
         bytes += record->parts[part].len;

@@ -50,6 +50,10 @@ uint64_t word_hash(struct span word)
 
 uint64_t word_hash_name(enum record_part part, struct span name)
 {
+    /* The inventory knows a nid with any number of zeros before it. */
+    if (part == PART_HOST && span_starts_with(name, "nid"))
+        for (name = span_after(name, strlen("nid")); span_starts_with(name, "0");)
+            name = span_after(name, 1);
     return XXH3_64bits_withSeed(name.data, name.len, part) | 1;
 }
 

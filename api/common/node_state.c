@@ -1,0 +1,21 @@
+#include "common/node_state.h"
+
+#include <errno.h>
+#include <strings.h>
+
+static const char *const names[NODE_STATES] = { "unknown", "up", "suspect", "drain", "down", "maint" };
+
+const char *node_state_name(enum node_state state)
+{
+    return names[state];
+}
+
+int node_state_parse(struct span word, struct cms_error *err)
+{
+    for (int state = 0; state < NODE_STATES; state++)
+        if (strlen(names[state]) == word.len && strncasecmp(names[state], word.data, word.len) == 0)
+            return state;
+    return cms_error_set(err, EINVAL,
+                         "unknown node state '%.*s' (use up, suspect, drain, down, maint or unknown)",
+                         word.len < 60 ? (int)word.len : 60, word.len ? word.data : "");
+}
