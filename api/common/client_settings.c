@@ -35,6 +35,7 @@ int client_settings_read(const struct config_file *file, struct client_settings 
         config_read_group(sections.client, keys, ARRAY_SIZE(keys), &group, err) < 0)
         return -1;
     settings->token_file = group.token_file;
+    settings->names_mirrors = sections.client && config_setting_get_member(sections.client, "mirrors");
     settings->timeout = group.timeout;
     const config_setting_t *place = sections.client ? sections.client : sections.root;
     if (endpoints_read(config_locate(place, "managers"), group.managers, &settings->managers, err) < 0)

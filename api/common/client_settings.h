@@ -12,6 +12,7 @@
 struct client_settings {
     struct endpoints managers; /* at least one */
     struct endpoints mirrors;  /* of cms-stated; at least one */
+    bool names_mirrors;        /* if not, they are the default */
     const char *token_file;    /* NULL if there is none; config_read_token() reads it */
     int64_t timeout;           /* microseconds */
 };

@@ -6,6 +6,9 @@
 
 #include <errno.h>
 
+/* Two hung mirrors are passed within two seconds. */
+#define FIRST_HASTE (800 * USEC_PER_MSEC)
+
 struct call {
     struct service *service;
     struct call_request request;
@@ -13,13 +16,41 @@ struct call {
     size_t first, tried; /* indexes of endpoints */
     struct exchange *exchange, *probe;
     int64_t silence_limit, alive_at;
-    bool answering, refused;
+    bool patient, answering, refused;
+    /* Of the endpoints that were left. */
+    bool in_doubt, met_silence;
+    struct cms_error excuse; /* of the last that answered 503 */
+    int64_t opened_at;
 };
 
 /* Not an event: nothing can be done before a wait. */
 enum {
     CALL_BLOCKED = -2
 };
+
+void service_note_change(struct service *service, int64_t change)
+{
+    int64_t seen = service->seen_change;
+
+    while (seen < change && !atomic_compare_exchange_weak(&service->seen_change, &seen, change))
+        continue;
+}
+
+static bool is_hasty(const struct call *call)
+{
+    return call->service->mirrored && call->service->count > 1 && !call->request.only;
+}
+
+/* Each round of the mirrors allows twice the silence, so that slow ones answer in the end. */
+static void begin_try(struct call *call)
+{
+    int64_t timeout = call->service->timeout;
+
+    call->patient = call->request.patient;
+    call->answering = call->refused = false;
+    call->silence_limit =
+        is_hasty(call) ? deadline_min(FIRST_HASTE << (call->tried / call->service->count), timeout) : timeout;
+}
 
 struct call *call_open(struct service *service, const struct call_request *request, struct waiter *waiter,
                        struct cms_error *err)
@@ -34,7 +65,8 @@ struct call *call_open(struct service *service, const struct call_request *reque
     call->request = *request;
     call->waiter = waiter;
     call->first = request->only ? (size_t)(request->only - service->endpoints) : service->preferred;
-    call->silence_limit = service->timeout;
+    call->opened_at = clock_steady();
+    begin_try(call);
     return call;
 }
 
@@ -70,6 +102,16 @@ bool call_may_have_acted(const struct call *call)
     return !call->refused && exchange_status(call->exchange) != 503;
 }
 
+bool call_is_in_doubt(const struct call *call)
+{
+    return call->in_doubt || call_may_have_acted(call);
+}
+
+void call_prefer_another(struct call *call)
+{
+    call->service->preferred = (endpoint_index(call) + 1) % call->service->count;
+}
+
 bool call_was_refused(const struct call *call)
 {
     return call->refused;
@@ -78,7 +120,7 @@ bool call_was_refused(const struct call *call)
 void call_expect_every(struct call *call, int64_t interval)
 {
     end_probe(call);
-    call->request.patient = false;
+    call->patient = false;
     call->silence_limit = interval;
 }
 
@@ -131,7 +173,19 @@ static int fail_status(struct call *call, struct span line, struct cms_error *er
                       call_endpoint(call)->text, status);
     if (status == 401 && !call->service->token)
         return cms_error_set(err, EACCES, "%s (%s)", err->text, call->service->why_no_token.text);
+    if (status == 503)
+        call->excuse = *err;
     return cms_error_set(err, status_errno(status), "%s", err->text);
+}
+
+static void note_answer(struct call *call)
+{
+    if (call->answering)
+        return;
+    call->answering = true;
+    call->service->preferred = endpoint_index(call);
+    if (call->service->mirrored)
+        service_note_change(call->service, exchange_change(call->exchange));
 }
 
 static int read_line(struct call *call, struct span line, struct cms_error *err)
@@ -140,9 +194,7 @@ static int read_line(struct call *call, struct span line, struct cms_error *err)
         cms_error_set(err, EPROTO, "the answer is not JSON lines");
         return fail_connection(call, err);
     }
-    if (!call->answering)
-        call->service->preferred = endpoint_index(call);
-    call->answering = true;
+    note_answer(call);
     if (span_starts_with(line, "{\"error\":") && read_notice(line, "error", err))
         return cms_error_set(err, EIO, "%s", err->text);
     if (span_starts_with(line, "{\"warning\":") && read_notice(line, "warning", err))
@@ -156,7 +208,7 @@ static int64_t silence_deadline(const struct call *call)
     int64_t active_at = exchange_active_at(call->exchange);
     int64_t sign_at = call->probe ? exchange_active_at(call->probe) : call->alive_at;
     /* A patient call spends half of the limit before it probes, and half on the probe. */
-    int64_t limit = call->request.patient ? call->silence_limit / 2 : call->silence_limit;
+    int64_t limit = call->patient ? call->silence_limit / 2 : call->silence_limit;
 
     return (active_at > sign_at ? active_at : sign_at) + limit;
 }
@@ -166,7 +218,7 @@ static bool start_probe(struct call *call)
 {
     static const struct exchange_request request = { .method = "GET", .path = "/v1/" };
 
-    if (call->probe || !call->request.patient || !exchange_was_sent(call->exchange))
+    if (call->probe || !call->patient || !exchange_was_sent(call->exchange))
         return false;
     call->probe = exchange_open(call_endpoint(call), call->service->token, &request, NULL);
     return call->probe != NULL;
@@ -177,8 +229,8 @@ static void step_probe(struct call *call)
     struct span line;
 
     if (call->probe && exchange_next(call->probe, &line, NULL) != RESPONSE_AGAIN) {
-        call->request.patient = exchange_status(call->probe) != 0;
-        if (call->request.patient)
+        call->patient = exchange_status(call->probe) != 0;
+        if (call->patient)
             call->alive_at = clock_steady();
         end_probe(call);
     }
@@ -198,6 +250,7 @@ static int watch_silence(struct call *call, struct cms_error *err)
     units_add_duration(&limit, call->silence_limit);
     cms_error_set(err, ETIMEDOUT, "no answer for %s", buffer_text(&limit));
     buffer_release(&limit);
+    call->met_silence = true;
     errno = ETIMEDOUT;
     return fail_connection(call, err);
 }
@@ -216,30 +269,54 @@ static int step(struct call *call, struct span *line, struct cms_error *err)
         return fail_status(call, result == RESPONSE_LINE ? *line : span_of(NULL), err);
     if (result == RESPONSE_FAILED)
         return fail_connection(call, err);
-    return result == RESPONSE_END ? CMS_END : read_line(call, *line, err);
+    if (result == RESPONSE_LINE)
+        return read_line(call, *line, err);
+    note_answer(call);
+    return CMS_END;
 }
 
-static bool fail_over(struct call *call)
+static bool has_another_try(struct call *call)
 {
-    bool only_reads = strcmp(call->request.http.method, "GET") == 0;
+    if ((call->tried + 1) % call->service->count != 0)
+        return !call->request.only;
+    bool again =
+        is_hasty(call) && call->met_silence && clock_steady() < call->opened_at + call->service->timeout;
+    call->met_silence = false;
+    return again;
+}
+
+static bool fail_over(struct call *call, struct cms_error *err)
+{
+    bool repeatable = call->request.repeatable || strcmp(call->request.http.method, "GET") == 0;
     bool daemon_refused = call->refused && call->exchange && exchange_status(call->exchange);
 
-    if (call->request.only || call->tried + 1 == call->service->count || call->answering || daemon_refused ||
-        (!only_reads && call_may_have_acted(call)))
+    if (daemon_refused || (!repeatable && call_may_have_acted(call)))
         return false;
+    if (!has_another_try(call)) {
+        /* What a running mirror says, such as that the database is away, tells more than a dead one. */
+        if (call->service->mirrored && call->excuse.text[0])
+            cms_error_set(err, EAGAIN, "%s", call->excuse.text);
+        return false;
+    }
+    call->in_doubt = call_is_in_doubt(call);
     end_probe(call);
     exchange_close(call->exchange);
     call->exchange = NULL;
-    call->refused = false;
     call->tried++;
+    begin_try(call);
     return true;
+}
+
+bool call_start_over(struct call *call, struct cms_error *err)
+{
+    return call->answering && errno != ECANCELED && fail_over(call, err);
 }
 
 enum cms_event call_next(struct call *call, int64_t deadline, struct span *line, struct cms_error *err)
 {
     for (;;) {
         int event = step(call, line, err);
-        if (event == CMS_FAILED && fail_over(call))
+        if (event == CMS_FAILED && !call->answering && fail_over(call, err))
             continue;
         if (event != CALL_BLOCKED)
             return event;

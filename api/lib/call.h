@@ -19,7 +19,13 @@ struct service {
     struct cms_error why_no_token; /* for when a daemon asks for it */
     _Atomic int64_t timeout;
     atomic_size_t preferred; /* the last that answered */
+    /* Mirrors all give the same answers, so a call leaves a silent one within a second, and comes back to it
+     * if no other does better. */
+    bool mirrored;
+    _Atomic int64_t seen_change; /* the highest that any of them has named */
 };
+
+void service_note_change(struct service *service, int64_t change);
 
 struct call_request {
     struct exchange_request http; /* all of it is borrowed until the call is closed */
@@ -27,6 +33,7 @@ struct call_request {
     /* Silence fails a call after the service's timeout. A patient call instead asks on a second connection
      * whether the daemon is alive, and waits for as long as it is. */
     bool patient;
+    bool repeatable; /* though it changes something, a second daemon may be sent it */
 };
 
 struct call;
@@ -41,6 +48,11 @@ void call_close(struct call *call);
  * A request that changes something moves to the next endpoint only if the last cannot have acted on it. */
 enum cms_event call_next(struct call *call, int64_t deadline, struct span *line, struct cms_error *err);
 
+/* After CMS_FAILED, for a caller who can drop the lines so far: whether another daemon is now being asked. */
+bool call_start_over(struct call *call, struct cms_error *err);
+/* Makes later calls begin with the endpoint after this one. */
+void call_prefer_another(struct call *call);
+
 /* From now on the call is not patient, and fails after this much silence. */
 void call_expect_every(struct call *call, int64_t interval);
 
@@ -48,6 +60,8 @@ void call_expect_every(struct call *call, int64_t interval);
 const struct endpoint *call_endpoint(const struct call *call);
 /* Whether that endpoint may have acted on the request. */
 bool call_may_have_acted(const struct call *call);
+/* Whether it, or any that was tried before it, may have. */
+bool call_is_in_doubt(const struct call *call);
 /* Whether the call failed for a reason that trying again cannot mend, such as a bad parameter or token. */
 bool call_was_refused(const struct call *call);
 

@@ -14,16 +14,21 @@ static bool draw_random(void *bytes, size_t len)
            getrandom(bytes, len, GRND_NONBLOCK) == (ssize_t)len;
 }
 
+int delivery_draw_id(char id[DELIVERY_ID_SIZE], struct cms_error *err)
+{
+    uint64_t bits[2];
+
+    if (!draw_random(bits, sizeof(bits)))
+        return cms_error_set(err, errno, "cannot draw a random id: %m");
+    snprintf(id, DELIVERY_ID_SIZE, "%016" PRIx64 "%016" PRIx64, bits[0], bits[1]);
+    return 0;
+}
+
 int delivery_init(struct delivery *delivery, struct service *service, struct waiter *waiter,
                   struct cms_error *err)
 {
-    uint64_t id[2];
-
     *delivery = (struct delivery){ .service = service, .waiter = waiter, .batch = 1 };
-    if (!draw_random(id, sizeof(id)))
-        return cms_error_set(err, errno, "cannot draw a client id: %m");
-    snprintf(delivery->client, sizeof(delivery->client), "%016" PRIx64 "%016" PRIx64, id[0], id[1]);
-    return 0;
+    return delivery_draw_id(delivery->client, err);
 }
 
 void delivery_release(struct delivery *delivery)

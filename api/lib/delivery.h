@@ -6,10 +6,17 @@
 #include "lib/call.h"
 #include "lib/row.h"
 
+enum {
+    DELIVERY_ID_SIZE = 33
+};
+
+/* A random id, as text. */
+int delivery_draw_id(char id[DELIVERY_ID_SIZE], struct cms_error *err);
+
 struct delivery {
     struct service *service;
     struct waiter *waiter;
-    char client[33];
+    char client[DELIVERY_ID_SIZE];
     uint64_t batch;
     /* Only the daemon that may have taken a batch would know it again, so retries go there alone. */
     const struct endpoint *in_doubt;

@@ -128,6 +128,11 @@ int exchange_status(const struct exchange *exchange)
     return exchange->response.status;
 }
 
+int64_t exchange_change(const struct exchange *exchange)
+{
+    return (int64_t)exchange->response.change;
+}
+
 int64_t exchange_active_at(const struct exchange *exchange)
 {
     return exchange->active_at;

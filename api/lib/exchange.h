@@ -24,6 +24,8 @@ struct pollfd exchange_poll(const struct exchange *exchange);
 
 /* 0 until the answer begins. */
 int exchange_status(const struct exchange *exchange);
+/* The answer's Cms-Change header, or 0. */
+int64_t exchange_change(const struct exchange *exchange);
 /* Whether the whole request went out, so that the daemon may have acted on it. */
 bool exchange_was_sent(const struct exchange *exchange);
 /* The clock_steady() at which a byte last moved. */

@@ -47,17 +47,33 @@ struct sender *handle_sender(struct cms *cms, struct cms_error *err)
     return winner;
 }
 
+static bool has_tcp(struct endpoints endpoints)
+{
+    for (size_t i = 0; i < endpoints.count; i++)
+        if (!endpoints.items[i].is_unix)
+            return true;
+    return false;
+}
+
 /* A token that cannot be read matters only once a daemon asks for it: on a Unix socket none does. */
 static void read_token(struct cms *cms, const struct client_settings *settings)
 {
-    bool has_tcp = false;
-
-    for (size_t i = 0; i < settings->managers.count; i++)
-        has_tcp |= !settings->managers.items[i].is_unix;
     cms_error_set(&cms->managers.why_no_token, 0, "the configuration has no client.token_file");
-    if (has_tcp && settings->token_file)
+    if (settings->token_file && (has_tcp(settings->managers) || has_tcp(settings->mirrors)))
         cms->token = config_read_token(settings->token_file, &cms->managers.why_no_token);
     cms->managers.token = cms->token;
+}
+
+static void configure_mirrors(struct cms *cms, const struct client_settings *settings)
+{
+    cms->mirrors = cms->managers;
+    cms->mirrors.mirrored = true;
+    if (settings->names_mirrors) {
+        cms->mirrors.title = "the state mirror";
+        cms->mirrors.daemon = "stated";
+        cms->mirrors.endpoints = settings->mirrors.items;
+        cms->mirrors.count = settings->mirrors.count;
+    }
 }
 
 static int configure(struct cms *cms, const char *config_path, struct cms_error *err)
@@ -75,6 +91,7 @@ static int configure(struct cms *cms, const char *config_path, struct cms_error 
     cms->managers.count = settings.managers.count;
     cms->managers.timeout = settings.timeout;
     read_token(cms, &settings);
+    configure_mirrors(cms, &settings);
     return 0;
 }
 
@@ -115,6 +132,7 @@ void cms_close(struct cms *cms)
 void cms_set_timeout(struct cms *cms, int timeout_ms)
 {
     cms->managers.timeout = (timeout_ms > 0 ? timeout_ms : 1) * USEC_PER_MSEC;
+    cms->mirrors.timeout = cms->managers.timeout;
 }
 
 const char *cms_version(void)

@@ -11,6 +11,7 @@ struct cms {
     char *token;
     char host[HOST_NAME_MAX + 1];
     struct service managers;
+    struct service mirrors; /* if none are configured, the managers, which pass their routes on */
     struct process_sender *_Atomic sender;
 };
 

@@ -76,6 +76,12 @@ void query_encode_param(struct buffer *out, const char *key, const char *value)
     add_encoded(out, value);
 }
 
+void query_encode_number(struct buffer *out, const char *key, int64_t number)
+{
+    query_encode_param(out, key, "");
+    buffer_add_number(out, (uint64_t)number);
+}
+
 void query_encode_zone(struct buffer *out, const struct cms_query *query)
 {
     char name[256];

@@ -13,6 +13,7 @@ const char *query_find_param(const struct cms_query *query, const char *wanted);
 
 /* Appends key=value to a query string. */
 void query_encode_param(struct buffer *out, const char *key, const char *value);
+void query_encode_number(struct buffer *out, const char *key, int64_t number);
 /* Appends the name of our own zone, unless the query names one. */
 void query_encode_zone(struct buffer *out, const struct cms_query *query);
 /* Appends all parameters and the zone. */

@@ -79,6 +79,8 @@ static bool read_header(struct response *response, struct span line)
     } else if (header_value(line, "Transfer-Encoding:", &value)) {
         response->framing = BY_CHUNKS;
         return header_value(value, "chunked", &value) && value.len == 0;
+    } else if (header_value(line, "Cms-Change:", &value)) {
+        return read_size(value, 10, &response->change);
     } else if (header_value(line, "Content-Length:", &value) && response->framing != BY_CHUNKS) {
         response->framing = BY_LENGTH;
         return read_size(value, 10, &response->left);

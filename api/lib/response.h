@@ -17,6 +17,7 @@ struct response {
     struct buffer input; /* the caller appends what arrives */
     bool closed;         /* the caller sets this when no more will */
     int status;          /* 0 until the status line is in */
+    uint64_t change;     /* the header Cms-Change, or 0 */
 
     /* The rest is private. */
     int state, framing;

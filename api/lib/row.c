@@ -115,6 +115,7 @@ static void parse(struct cms_row *row)
     struct member member = { 0 };
 
     row->parsed = true;
+    row->list = NULL;
     buffer_clear(&row->members);
     buffer_clear(&row->texts);
     if (!skip(&rest, '{') || !buffer_reserve(&row->texts, row->json.len + 1))
@@ -197,12 +198,12 @@ const char *cms_row_message(struct cms_row *row, size_t *len)
     return message.data;
 }
 
-const char *cms_row_field(struct cms_row *row, size_t index, const char **value)
+const char *cms_row_member(struct cms_row *row, const char *object, size_t index, const char **value)
 {
     struct member member;
 
     for (size_t i = 0; member_at(row, i, &member); i++) {
-        if (span_is(member.parent, "fields") && index-- == 0) {
+        if (span_is(member.parent, object) && index-- == 0) {
             if (value)
                 *value = member.value.data;
             return member.key.data;
@@ -211,12 +212,66 @@ const char *cms_row_field(struct cms_row *row, size_t index, const char **value)
     return NULL;
 }
 
+const char *cms_row_field(struct cms_row *row, size_t index, const char **value)
+{
+    return cms_row_member(row, "fields", index, value);
+}
+
+/* Leaves row->from_item at the item. */
+static bool seek_item(struct cms_row *row, struct span list, size_t index)
+{
+    if (row->list != list.data || index < row->item_index) {
+        row->list = list.data;
+        row->item_index = 0;
+        row->from_item = skip(&list, '[') ? list : span_of(NULL);
+    }
+    for (; row->item_index < index && row->from_item.len; row->item_index++) {
+        skip_space(&row->from_item);
+        row->from_item = span_after(row->from_item, value_len(row->from_item));
+        if (!skip(&row->from_item, ','))
+            row->from_item = span_of(NULL);
+    }
+    skip_space(&row->from_item);
+    return value_len(row->from_item) > 0;
+}
+
+struct cms_row *cms_row_item(struct cms_row *row, const char *key, size_t index)
+{
+    struct span list = find(row, key);
+
+    if (!list.len || !seek_item(row, list, index))
+        return NULL;
+    if (!row->item)
+        row->item = calloc(1, sizeof(*row->item));
+    if (row->item)
+        row_set(row->item, span_make(row->from_item.data, value_len(row->from_item)));
+    return row->item;
+}
+
+const char *cms_row_item_text(struct cms_row *row, const char *key, size_t index)
+{
+    struct cms_row *item = cms_row_item(row, key, index);
+    struct span rest = row->from_item, text;
+
+    if (!item)
+        return NULL;
+    buffer_clear(&item->texts);
+    return buffer_reserve(&item->texts, item->json.len + 1) && take_text(item, &rest, &text) ? text.data
+                                                                                             : NULL;
+}
+
 void row_release(struct cms_row *row)
 {
     int saved_errno = errno;
 
-    buffer_release(&row->members);
-    buffer_release(&row->texts);
-    buffer_release(&row->message);
+    for (struct cms_row *level = row, *item; level; level = item) {
+        item = level->item;
+        level->item = NULL;
+        buffer_release(&level->members);
+        buffer_release(&level->texts);
+        buffer_release(&level->message);
+        if (level != row)
+            free(level);
+    }
     errno = saved_errno;
 }

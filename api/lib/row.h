@@ -11,6 +11,11 @@ struct cms_row {
     struct span json; /* borrowed */
     bool parsed;
     struct buffer members, texts, message;
+    /* The last item that was asked for, so that walking a list takes linear time. */
+    struct cms_row *item;
+    const char *list;
+    size_t item_index;
+    struct span from_item;
 };
 
 static inline void row_set(struct cms_row *row, struct span json)

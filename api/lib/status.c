@@ -7,7 +7,7 @@
 
 struct status_stream {
     struct cms_stream stream;
-    struct service *service;
+    struct service *service, *next_service;
     size_t asked;
     struct buffer line;
 };
@@ -32,8 +32,13 @@ static enum cms_event next_status(struct cms_stream *stream, int64_t deadline, s
     struct status_stream *status = (struct status_stream *)stream;
     struct span line;
 
-    if (status->asked == status->service->count)
-        return CMS_END;
+    if (status->asked == status->service->count) {
+        if (!status->next_service)
+            return CMS_END;
+        status->service = status->next_service;
+        status->next_service = NULL;
+        status->asked = 0;
+    }
     const struct call_request request = { .http = { .method = "GET", .path = "/v1/status" },
                                           .only = &status->service->endpoints[status->asked] };
     if (!stream->call)
@@ -71,5 +76,7 @@ struct cms_stream *cms_status(struct cms *cms, struct cms_error *err)
     if (!status)
         return NULL;
     status->service = &cms->managers;
+    if (cms->mirrors.endpoints != cms->managers.endpoints)
+        status->next_service = &cms->mirrors;
     return &status->stream;
 }

@@ -1,4 +1,4 @@
-/* cms.h - libcms: adding to, searching and following a cluster's logs. Link with "pkg-config --libs cms".
+/* cms.h - libcms: a cluster's logs, nodes and jobs. Link with "pkg-config --libs cms".
  *
  * Errors: a call that fails returns -1 or NULL, sets errno and writes the cause to err, which may be NULL.
  * The library never prints, exits or raises SIGPIPE. Its descriptors close on exec.
@@ -11,14 +11,16 @@
  * library's own, which blocks all signals.
  *
  * Fork: a child may go on using a struct cms. It starts with an empty buffer, so what the parent logged is
- * sent once, by the parent. Streams and imports stay the parent's: a child may only close them. */
+ * sent once, by the parent. Streams, imports and changes stay the parent's: a child may only close them. */
 #ifndef CMS_CMS_H
 #define CMS_CMS_H
 
+#include <cms/change.h>
 #include <cms/error.h>
 #include <cms/import.h>
 #include <cms/log.h>
 #include <cms/query.h>
+#include <cms/state.h>
 #include <cms/stream.h>
 
 #ifdef __cplusplus

@@ -14,7 +14,7 @@ extern "C" {
 
 struct cms_stream;
 
-/* One JSON object of an answer: a record, a group, a count or a status. */
+/* One JSON object of an answer: a record, a group, a node, a job, a count or a status. */
 struct cms_row;
 
 /* More positive values may come; a caller skips those that it does not know. */
@@ -35,7 +35,8 @@ int cms_stream_next(struct cms_stream *stream, int timeout_ms, struct cms_error 
 struct cms_row *cms_stream_row(struct cms_stream *stream);
 
 /* Where a tail stands, just after the last event: cms_tail() resumes from there. NULL until the earlier
- * matches have all been read, and for other streams. It lasts until the next call on the stream. */
+ * matches have all been read. Likewise for a watch, and NULL for other streams. It lasts until the next call
+ * on the stream. */
 const char *cms_stream_cursor(const struct cms_stream *stream);
 
 /* Makes the current and all later waits fail with ECANCELED. Safe in any thread and in a signal handler. */
@@ -59,6 +60,12 @@ int64_t cms_row_time(struct cms_row *row, const char *key);
 const char *cms_row_message(struct cms_row *row, size_t *len);
 /* The name of a record's field, counting from 0, or NULL after the last. value may be NULL. */
 const char *cms_row_field(struct cms_row *row, size_t index, const char **value);
+/* The same for any object, such as a node's "attrs". */
+const char *cms_row_member(struct cms_row *row, const char *object, size_t index, const char **value);
+/* An item of a list, counting from 0, or NULL after the last: an object of "opinions" or "events", or a text
+ * of "aliases" or "jobs". It lasts until the row is asked for another item. */
+struct cms_row *cms_row_item(struct cms_row *row, const char *key, size_t index);
+const char *cms_row_item_text(struct cms_row *row, const char *key, size_t index);
 
 #ifdef __cplusplus
 }
