@@ -10,6 +10,7 @@ enum {
     OPTION_TYPE,
     OPTION_FIELD,
     OPTION_JOB,
+    OPTION_NODE_STATE,
     OPTION_TRUSTED,
     OPTION_UNTRUSTED,
     OPTION_SINCE,
@@ -32,6 +33,7 @@ const struct option filter_options[] = {
     { "type", required_argument, NULL, OPTION_TYPE },
     { "field", required_argument, NULL, OPTION_FIELD },
     { "job", required_argument, NULL, OPTION_JOB },
+    { "node-state", required_argument, NULL, OPTION_NODE_STATE },
     { "trusted", no_argument, NULL, OPTION_TRUSTED },
     { "untrusted", no_argument, NULL, OPTION_UNTRUSTED },
     { "since", required_argument, NULL, OPTION_SINCE },
@@ -65,6 +67,8 @@ void filter_options_take(struct cms_query *query, int code)
         session_take_timeout();
     else if (code == OPTION_UNTRUSTED)
         filter_options_add(query, "trusted", "0");
+    else if (code == OPTION_NODE_STATE)
+        filter_options_add(query, "node_state", optarg);
     else
         filter_options_add(query, code == 'i' ? "ignore_case" : command_option_name(filter_options, code),
                            optarg ? optarg : "1");

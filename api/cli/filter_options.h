@@ -20,10 +20,12 @@ extern const struct option filter_options[];
     "      --word             match TEXT as whole words\n"                                                   \
     "  -e, --regex RE         the message matches this Perl-style expression\n"                              \
     "      --not TEXT         the message does not hold this\n"                                              \
-    "  -w, --nodes NODESET    from these hosts, such as nid[00001-00064]\n"                                  \
+    "  -w, --nodes NODESET    from these hosts, such as nid[00001-00064] or the cabinet c4-2\n"              \
     "  -t, --program P        from this program\n"                                                           \
     "  -p, --severity S       this or worse: emerg alert crit err warning notice info debug\n"               \
-    "      --facility F, --source S, --type T, --field K=V, --job ID\n"                                      \
+    "      --facility F, --source S, --type T, --field K=V\n"                                                \
+    "      --job ID           the job's own records, and what its nodes logged while it ran\n"               \
+    "      --node-state S     from nodes that are now in this state\n"                                       \
     "      --trusted, --untrusted\n"                                                                         \
     "      --since TIME       from 2026-12-24, '2026-12-24 13:05', 13:05, today or an age: 2h\n"             \
     "      --until TIME       and before this\n"                                                             \

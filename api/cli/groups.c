@@ -7,12 +7,6 @@
 
 #include <ctype.h>
 
-enum {
-    HELD_ROWS_MAX = 1000,
-    HELD_BYTES_MAX = 4 << 20,
-    COLUMN_WIDTH_MAX = 40 /* one long value does not push every row apart */
-};
-
 void groups_add_keys(struct groups *groups, const char *keys)
 {
     for (const char *end; keys; keys = *end ? end + 1 : NULL) {
@@ -31,7 +25,6 @@ void groups_add_keys(struct groups *groups, const char *keys)
 void groups_release(struct groups *groups)
 {
     buffer_release(&groups->names);
-    buffer_release(&groups->cells);
 }
 
 static const char *following(const char *text)
@@ -72,90 +65,36 @@ static void show_pattern(const struct groups *groups, struct cms_row *row, struc
     output_end_line(output);
 }
 
-/* A row's cells are its count, its keys, first and last, which are aligned, and then its nodes. */
-static size_t aligned_columns(const struct groups *groups)
+static void add_header(struct groups *groups, struct output *output)
 {
-    return groups->key_count + 3;
-}
-
-static size_t width_of(const char *cell)
-{
-    size_t width = 0;
-
-    for (; *cell; cell++)
-        width += (*cell & 0xc0) != 0x80;
-    return width;
-}
-
-static void hold_header(struct groups *groups)
-{
-    static const char before[] = "COUNT", after[] = "FIRST\0LAST\0NODES";
-
-    buffer_add(&groups->cells, before, sizeof(before));
-    for (size_t i = 0; i < buffer_len(&groups->names); i++)
-        buffer_add_char(&groups->cells, (char)toupper((unsigned char)buffer_data(&groups->names)[i]));
-    buffer_add(&groups->cells, after, sizeof(after));
-    groups->held++;
-}
-
-static void hold_row(struct groups *groups, struct cms_row *row)
-{
-    struct buffer *cells = &groups->cells;
     const char *key = buffer_data(&groups->names);
 
-    units_add_count(cells, (uint64_t)cms_row_number(row, "count"));
-    buffer_add_char(cells, '\0');
+    table_add(&groups->table, COLOUR_FAINT, "COUNT");
     for (size_t i = 0; i < groups->key_count; i++, key = following(key)) {
-        add_value(cells, row, key);
-        buffer_add_char(cells, '\0');
+        struct buffer *title = table_begin_cell(&groups->table, COLOUR_FAINT);
+        for (const char *c = key; *c; c++)
+            buffer_add_char(title, (char)toupper((unsigned char)*c));
     }
-    show_add_time(cells, cms_row_time(row, "first"));
-    buffer_add_char(cells, '\0');
-    show_add_time(cells, cms_row_time(row, "last"));
-    buffer_add_char(cells, '\0');
-    buffer_add_span(cells, span_of(cms_row_text(row, "nodes")));
-    buffer_add_char(cells, '\0');
-    groups->held++;
+    table_add_header(&groups->table, "FIRST LAST NODES", output);
 }
 
-static void measure(struct groups *groups)
+static void add_row(struct groups *groups, struct cms_row *row, struct output *output)
 {
-    const char *cell = buffer_data(&groups->cells);
+    struct table *table = &groups->table;
+    const char *key = buffer_data(&groups->names);
 
-    for (size_t row = 0; row < groups->held; row++, cell = following(cell)) {
-        for (size_t column = 0; column < aligned_columns(groups); column++, cell = following(cell)) {
-            size_t width = width_of(cell);
-            if (width > groups->widths[column] && width <= COLUMN_WIDTH_MAX)
-                groups->widths[column] = width;
-        }
-    }
-}
-
-/* Returns the next row's first cell. */
-static const char *show_cells(const struct groups *groups, const char *cell, struct output *output)
-{
-    for (size_t column = 0; column < aligned_columns(groups); column++, cell = following(cell)) {
-        size_t width = width_of(cell);
-        int padding = groups->widths[column] > width ? (int)(groups->widths[column] - width) : 0;
-        buffer_printf(&output->text, "%*s%s%*s  ", column ? 0 : padding, "", cell, column ? padding : 0, "");
-    }
-    show_nodes(output, span_of(cell));
-    output_end_line(output);
-    return following(cell);
+    units_add_count(table_begin_cell(table, COLOUR_NONE), (uint64_t)cms_row_number(row, "count"));
+    for (size_t i = 0; i < groups->key_count; i++, key = following(key))
+        add_value(table_begin_cell(table, COLOUR_NONE), row, key);
+    table_add_time(table, cms_row_time(row, "first"));
+    table_add_time(table, cms_row_time(row, "last"));
+    show_add_short_nodes(table_begin_cell(table, COLOUR_CYAN), span_of(cms_row_text(row, "nodes")), true);
+    table_end_row(table, output);
 }
 
 void groups_show_rest(struct output *output, void *context)
 {
-    struct groups *groups = context;
-    const char *cell = buffer_data(&groups->cells);
-
-    output->text.failed |= groups->cells.failed;
-    if (groups->cells.failed)
-        return;
-    measure(groups);
-    for (; groups->held > 0; groups->held--)
-        cell = show_cells(groups, cell, output);
-    buffer_clear(&groups->cells);
+    table_finish(&((struct groups *)context)->table, output);
 }
 
 void groups_show_row(struct cms_row *row, struct output *output, void *context)
@@ -166,10 +105,9 @@ void groups_show_row(struct cms_row *row, struct output *output, void *context)
         show_pattern(groups, row, output);
         return;
     }
+    groups->table.right_aligned = 1;
     if (!groups->started && output->terminal)
-        hold_header(groups);
+        add_header(groups, output);
     groups->started = true;
-    hold_row(groups, row);
-    if (groups->held >= HELD_ROWS_MAX || buffer_len(&groups->cells) >= HELD_BYTES_MAX)
-        groups_show_rest(output, groups);
+    add_row(groups, row, output);
 }

@@ -2,7 +2,7 @@
 #ifndef CLI_GROUPS_H
 #define CLI_GROUPS_H
 
-#include "cli/output.h"
+#include "cli/table.h"
 
 #include <cms/stream.h>
 
@@ -16,9 +16,7 @@ struct groups {
     size_t key_count;
     bool by_pattern;
 
-    /* The first rows are held back, to learn the widths of the columns. */
-    struct buffer cells; /* with a NUL after each */
-    size_t held, widths[GROUP_KEYS_MAX + 3];
+    struct table table;
     bool started;
 };
 

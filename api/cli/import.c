@@ -54,7 +54,9 @@ struct import {
     bool shows_progress;
     uint64_t accepted, unparsed, cut;
     int files;
-    char format[16]; /* that all files had, or "mixed" */
+    char format[16];      /* that all files had, or "mixed" */
+    struct buffer cursor; /* of the last part */
+    bool has_events;
 };
 
 struct file {
@@ -112,6 +114,11 @@ static void note_answer(struct import *import, struct cms_row *answer)
 
     import->accepted += (uint64_t)cms_row_number(answer, "accepted");
     import->unparsed += (uint64_t)cms_row_number(answer, "unparsed");
+    import->has_events |= cms_row_number(answer, "events") > 0;
+    if (cms_row_text(answer, "cursor")) {
+        buffer_clear(&import->cursor);
+        buffer_add_text(&import->cursor, cms_row_text(answer, "cursor"));
+    }
     if (format && cms_row_number(answer, "accepted"))
         snprintf(import->format, sizeof(import->format), "%s",
                  import->format[0] && strcmp(import->format, format) != 0 ? "mixed" : format);
@@ -239,6 +246,18 @@ static void show_summary(const struct import *import)
     buffer_release(&line);
 }
 
+/* So that cms jobs, run straight after us, sees what the files told. */
+static void await_events(struct import *import, struct cms *cms)
+{
+    struct cms_error err;
+
+    if (import->has_events && buffer_len(&import->cursor) &&
+        cms_sync(cms, buffer_text(&import->cursor), &err) < 0)
+        command_warn("warning: the records are stored, but jobs and nodes do not show them yet: %s",
+                     err.text);
+    buffer_release(&import->cursor);
+}
+
 static int run(struct import *import, int count, char **paths)
 {
     struct cms *cms = session_open();
@@ -248,6 +267,7 @@ static int run(struct import *import, int count, char **paths)
     import->shows_progress = isatty(STDERR_FILENO) && !span_is(span_of(getenv("TERM")), "dumb");
     while (import->files < count && import_file(import, cms, paths[import->files]) == 0)
         continue;
+    await_events(import, cms);
     cms_close(cms);
     if (import->files == count) {
         show_summary(import);

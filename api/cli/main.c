@@ -17,6 +17,11 @@ static const struct command {
     { "log", "add a message, or the lines of standard input", command_log },
     { "import", "add log files as history", command_import },
     { "export", "write records as JSON lines that import reads back", command_export },
+    { "nodes", "show what is down, why and since when", command_nodes },
+    { "node", "show or change nodes, or import the inventory", command_node },
+    { "jobs", "list jobs", command_jobs },
+    { "job", "show how a job ended, and what its nodes logged", command_job },
+    { "reservations", "list reservations", command_reservations },
     { "status", "show the daemons' health, rates and sizes", command_status },
     { "compact", "merge all stored blocks now, and give back the space", command_compact },
     { "sql", "run the mariadb client on the database", command_sql },
@@ -31,10 +36,11 @@ static const struct option options[] = {
 
 static const char *describe(struct buffer *help)
 {
-    buffer_add_text(help, "Usage: cms [--config FILE] COMMAND [OPTION]...\n"
-                          "Search, follow and add to a cluster's logs.\n\n");
+    buffer_add_text(help,
+                    "Usage: cms [--config FILE] COMMAND [OPTION]...\n"
+                    "Search, follow and add to a cluster's logs, and keep track of its nodes and jobs.\n\n");
     for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-        buffer_printf(help, "  %-9s %s\n", commands[i].name, commands[i].summary);
+        buffer_printf(help, "  %-13s %s\n", commands[i].name, commands[i].summary);
     buffer_add_text(help,
                     "\n      --config FILE  instead of $CMS_CONFIG, the system's or your private stack's\n"
                     "  -h, --help         this text; cms COMMAND --help has a command's options\n"

@@ -3,6 +3,7 @@
 #include "cli/command.h"
 #include "cli/session.h"
 #include "common/clock.h"
+#include "common/nodeset.h"
 #include "common/record.h"
 #include "common/text.h"
 #include "common/units.h"
@@ -11,7 +12,8 @@
 #include <time.h>
 
 enum {
-    NODES_WIDTH = 48
+    NODES_WIDTH = 48,
+    NODES_START_WIDTH = 28 /* leaves room for the count */
 };
 
 void show_choose_form(enum record_form *form, enum record_form chosen)
@@ -55,14 +57,27 @@ static void show_time(struct output *output, int64_t time)
     output_add(output, COLOUR_FAINT, buffer_span(&text));
 }
 
+void show_add_host(struct buffer *out, struct cms_row *row, const char *key)
+{
+    struct span host = span_of(cms_row_text(row, key)), cname = span_of(cms_row_text(row, "cname"));
+
+    text_add_printable(out, host.len ? host : span_of("-"));
+    if (cname.len && !span_equal(cname, host)) {
+        buffer_add_char(out, '/');
+        text_add_printable(out, cname);
+    }
+}
+
 static void show_sender(struct output *output, struct cms_row *record)
 {
-    struct span host = span_of(cms_row_text(record, "host"));
+    static struct buffer host;
     struct span severity = span_of(cms_row_text(record, "severity"));
     struct span pid = span_of(cms_row_text(record, "pid"));
     struct span program = span_of(cms_row_text(record, "program"));
 
-    output_add(output, COLOUR_CYAN, host.len ? host : span_of("-"));
+    buffer_clear(&host);
+    show_add_host(&host, record, "host");
+    output_add(output, COLOUR_CYAN, buffer_span(&host));
     buffer_add_char(&output->text, ' ');
     output_add(output, output->coloured ? severity_colour(severity) : COLOUR_NONE, severity);
     buffer_add_char(&output->text, ' ');
@@ -117,16 +132,49 @@ void show_record(struct output *output, enum record_form form, struct cms_row *r
     } while (--count > 0 && output_is_open(output));
 }
 
-void show_nodes(struct output *output, struct span nodes)
+/* Cuts after a whole name or range: the last that fits, or else the first. False if there is only one. */
+static bool add_start_of_nodes(struct buffer *out, struct span nodes)
 {
-    bool cut = output->terminal && nodes.len > NODES_WIDTH;
+    bool in_brackets = false, cut_in_brackets = false;
+    size_t cut = 0;
 
-    output_add(output, COLOUR_CYAN,
-               cut         ? text_cut(nodes, NODES_WIDTH - 3)
-               : nodes.len ? nodes
-                           : span_of("-"));
+    for (size_t i = 0; i < nodes.len && (i < NODES_START_WIDTH || !cut); i++) {
+        if (nodes.data[i] == '\\') {
+            i++;
+        } else if (nodes.data[i] == '[' || nodes.data[i] == ']') {
+            in_brackets = nodes.data[i] == '[';
+        } else if (nodes.data[i] == ',') {
+            cut = i + 1;
+            cut_in_brackets = in_brackets;
+        }
+    }
+    text_add_printable(out, cut ? span_make(nodes.data, cut) : nodes);
     if (cut)
-        buffer_add_text(&output->text, "...");
+        buffer_add_text(out, cut_in_brackets ? "...]" : "...");
+    return cut > 0;
+}
+
+static void add_node_count(struct buffer *out, struct span nodes)
+{
+    struct nodeset *set = nodeset_create();
+    struct buffer text = { 0 };
+
+    buffer_add_span(&text, nodes);
+    if (set && nodeset_add(set, buffer_text(&text), NULL) == 0) {
+        buffer_add_text(out, " (");
+        units_add_count(out, nodeset_count(set));
+        buffer_add_text(out, " nodes)");
+    }
+    buffer_release(&text);
+    nodeset_destroy(set);
+}
+
+void show_add_short_nodes(struct buffer *out, struct span nodes, bool with_count)
+{
+    if (nodes.len <= NODES_WIDTH)
+        text_add_printable(out, nodes.len ? nodes : span_of("-"));
+    else if (add_start_of_nodes(out, nodes) && with_count)
+        add_node_count(out, nodes);
 }
 
 void show_tally(struct output *output, uint64_t count, struct span nodes)
@@ -136,8 +184,10 @@ void show_tally(struct output *output, uint64_t count, struct span nodes)
     units_add_count(&text, count);
     buffer_add_char(&text, 'x');
     output_add(output, COLOUR_BOLD, buffer_span(&text));
-    buffer_release(&text);
     buffer_add_char(&output->text, ' ');
-    show_nodes(output, nodes);
+    buffer_clear(&text);
+    show_add_short_nodes(&text, nodes, true);
+    output_add(output, COLOUR_CYAN, buffer_span(&text));
+    buffer_release(&text);
     buffer_add_char(&output->text, ' ');
 }

@@ -20,8 +20,11 @@ void show_record(struct output *output, enum record_form form, struct cms_row *r
 
 /* 2026-12-24 08:26:24 in local time. */
 void show_add_time(struct buffer *out, int64_t time);
-/* A folded node set; on a terminal, only the start of a long one. */
-void show_nodes(struct output *output, struct span nodes);
+/* The host that a row has under this key, with its c-name if it has one: nid00017/c0-0c0s4n1. */
+void show_add_host(struct buffer *out, struct cms_row *row, const char *key);
+/* A folded node set, or "-". Of a long one only the start, and if asked its size:
+ * nid[00001-00004,00006,...] (3,412 nodes) */
+void show_add_short_nodes(struct buffer *out, struct span nodes, bool with_count);
 /* The start of a pattern's line: "41,230x nid[00001-00812] ". */
 void show_tally(struct output *output, uint64_t count, struct span nodes);
 
