@@ -156,18 +156,37 @@ static int read_node(struct reader *reader, struct span record, size_t line, str
     return node_file_add(reader->file, &row, err);
 }
 
+/* A prompt or a heading may stand between records; the remains of one must not be dropped in silence. */
+static int check_gap(struct span gap, size_t *line, struct cms_error *err)
+{
+    for (struct span text; take_line(&gap, &text); ++*line)
+        if (slurm_field(text, field_keys[STATE]).len)
+            return row_fail(*line, err, "this belongs to no node: a record starts with NodeName=");
+    return 0;
+}
+
+static int read_nodes(struct reader *reader, struct span text, struct cms_error *err)
+{
+    struct span rest = text, record;
+    size_t line = 1;
+
+    while (slurm_take_record(&rest, &record)) {
+        if (check_gap(span_make(text.data, (size_t)(record.data - text.data)), &line, err) < 0 ||
+            read_node(reader, record, line, err) < 0)
+            return -1;
+        for (; record.data < rest.data; record.data++)
+            line += *record.data == '\n';
+        text = rest;
+    }
+    return check_gap(text, &line, err);
+}
+
 int scontrol_read(struct node_file *file, struct span text, struct cms_error *err)
 {
     struct reader reader = { .file = file };
-    const char *counted = text.data;
-    size_t line = 1;
-    int status = find_shared_names(&reader, text) ? 0 : row_fail(line, err, "out of memory");
+    int status =
+        find_shared_names(&reader, text) ? read_nodes(&reader, text, err) : row_fail(1, err, "out of memory");
 
-    for (struct span record; status == 0 && slurm_take_record(&text, &record);) {
-        for (; counted < record.data; counted++)
-            line += *counted == '\n';
-        status = read_node(&reader, record, line, err);
-    }
     string_table_release(&reader.seen);
     string_table_release(&reader.shared);
     buffer_release(&reader.attrs);

@@ -49,10 +49,9 @@ static bool is_blank_or_comment(struct span line)
 
 bool xtdb2proc_is_format_of(struct span text)
 {
-    for (struct span line; take_line(&text, &line);)
-        if (!is_blank_or_comment(line))
-            return value_of(line, "processor_status").len || value_of(line, number_keys[NID]).len;
-    return false;
+    static const char mark[] = ",processor_status=";
+
+    return memmem(text.data, text.len, mark, sizeof(mark) - 1) != NULL;
 }
 
 static int read_numbers(struct span line, size_t number, int values[NUMBERS], struct cms_error *err)
