@@ -5,7 +5,7 @@
 #include "common/span.h"
 
 struct client_group {
-    struct config_texts managers, mirrors;
+    struct config_texts managers, mirrors, triggers;
     const char *token_file;
     int64_t timeout;
 };
@@ -13,6 +13,7 @@ struct client_group {
 static const struct config_key keys[] = {
     { .name = "managers", .kind = SETTING_TEXTS, .offset = offsetof(struct client_group, managers) },
     { .name = "mirrors", .kind = SETTING_TEXTS, .offset = offsetof(struct client_group, mirrors) },
+    { .name = "triggers", .kind = SETTING_TEXTS, .offset = offsetof(struct client_group, triggers) },
     { .name = "token_file", .kind = SETTING_PATH, .offset = offsetof(struct client_group, token_file) },
     { .name = "timeout",
       .kind = SETTING_DURATION,
@@ -26,8 +27,10 @@ int client_settings_read(const struct config_file *file, struct client_settings 
 {
     static const char *const default_manager = DEFAULT_MANAGER_ADDRESS;
     static const char *const default_mirror = DEFAULT_MIRROR_ADDRESS;
+    static const char *const default_trigger = DEFAULT_TRIGGER_ADDRESS;
     struct client_group group = { .managers = { &default_manager, 1 },
                                   .mirrors = { &default_mirror, 1 },
+                                  .triggers = { &default_trigger, 1 },
                                   .timeout = 10 * USEC_PER_SEC };
     struct config_sections sections;
 
@@ -36,9 +39,11 @@ int client_settings_read(const struct config_file *file, struct client_settings 
         return -1;
     settings->token_file = group.token_file;
     settings->names_mirrors = sections.client && config_setting_get_member(sections.client, "mirrors");
+    settings->names_triggers = sections.client && config_setting_get_member(sections.client, "triggers");
     settings->timeout = group.timeout;
     const config_setting_t *place = sections.client ? sections.client : sections.root;
-    if (endpoints_read(config_locate(place, "managers"), group.managers, &settings->managers, err) < 0)
+    if (endpoints_read(config_locate(place, "managers"), group.managers, &settings->managers, err) < 0 ||
+        endpoints_read(config_locate(place, "triggers"), group.triggers, &settings->triggers, err) < 0)
         return -1;
     return endpoints_read(config_locate(place, "mirrors"), group.mirrors, &settings->mirrors, err);
 }

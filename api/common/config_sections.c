@@ -8,6 +8,7 @@ static const struct config_key keys[] = {
     { .name = "access", .kind = SETTING_GROUP, .offset = offsetof(struct config_sections, access) },
     { .name = "logmgr", .kind = SETTING_GROUP, .offset = offsetof(struct config_sections, logmgr) },
     { .name = "stated", .kind = SETTING_GROUP, .offset = offsetof(struct config_sections, stated) },
+    { .name = "triggerd", .kind = SETTING_GROUP, .offset = offsetof(struct config_sections, triggerd) },
 };
 
 int config_sections_read(const struct config_file *file, struct config_sections *sections,
