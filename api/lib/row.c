@@ -5,6 +5,7 @@
 #include "common/text.h"
 #include "common/timestamp.h"
 
+#include <endian.h>
 #include <errno.h>
 
 #include <jansson.h>
@@ -14,13 +15,13 @@ struct member {
     struct span parent, key, value;
 };
 
-static void skip_space(struct span *rest)
+static inline void skip_space(struct span *rest)
 {
     while (rest->len && (unsigned char)rest->data[0] <= ' ')
         *rest = span_after(*rest, 1);
 }
 
-static bool skip(struct span *rest, char punctuation)
+static inline bool skip(struct span *rest, char punctuation)
 {
     skip_space(rest);
     if (!rest->len || rest->data[0] != punctuation)
@@ -60,35 +61,73 @@ static size_t value_len(struct span rest)
     return 0;
 }
 
-/* Never takes more room than the value and the punctuation after it, so row->texts does not move. */
-static bool take_text(struct cms_row *row, struct span *rest, struct span *text)
+/* Texts are cut out of one copy of the line, each ended by a NUL over the punctuation after it. */
+static bool copy_line(struct cms_row *row)
 {
-    skip_space(rest);
+    static const char padding[sizeof(uint64_t)] = "\\";
+
+    buffer_clear(&row->texts);
+    buffer_add_span(&row->texts, row->json);
+    buffer_add(&row->texts, padding, sizeof(padding));
+    return !row->texts.failed;
+}
+
+/* The first quote or backslash from here on; the padding has one. Most texts are too short to repay memchr().
+ */
+static inline char *find_special(char *text)
+{
+    const uint64_t ones = UINT64_C(0x0101010101010101);
+
+    for (uint64_t word;; text += sizeof(word)) {
+        memcpy(&word, text, sizeof(word));
+        uint64_t quotes = le64toh(word) ^ ones * '"', escapes = le64toh(word) ^ ones * '\\';
+        uint64_t found = (((quotes - ones) & ~quotes) | ((escapes - ones) & ~escapes)) & ones * 0x80;
+        if (found)
+            return text + __builtin_ctzll(found) / 8;
+    }
+}
+
+static bool take_any_text(char *copy, struct span *rest, struct span *text)
+{
     struct span value = span_make(rest->data, value_len(*rest));
-    json_t *decoded = NULL;
 
     if (!value.len)
         return false;
     *rest = span_after(*rest, value.len);
-    if (value.data[0] == '"' && memchr(value.data, '\\', value.len)) {
-        decoded = json_loadb(value.data, value.len, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
-        value = span_make(json_string_value(decoded), json_string_length(decoded));
-    } else if (value.data[0] == '"') {
-        value = span_make(value.data + 1, value.len - 2);
+    *text = span_make(copy, value.len);
+    if (value.data[0] == '"') { /* decoding never makes it longer */
+        json_t *decoded = json_loadb(value.data, value.len, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
+        text->len = json_string_length(decoded);
+        if (text->len)
+            memcpy(copy, json_string_value(decoded), text->len);
+        json_decref(decoded);
     }
-    *text = span_make(buffer_data(&row->texts) + buffer_len(&row->texts), value.len);
-    buffer_add_span(&row->texts, value);
-    buffer_add_char(&row->texts, '\0');
-    json_decref(decoded);
+    copy[text->len] = '\0';
     return true;
 }
 
-static bool take_key(struct cms_row *row, struct span *rest, struct member *member)
+static inline bool take_text(struct cms_row *row, struct span *rest, struct span *text)
+{
+    skip_space(rest);
+    if (!rest->len)
+        return false;
+    char *copy = buffer_data(&row->texts) + (rest->data - row->json.data);
+    char *end = rest->data[0] == '"' ? find_special(copy + 1) : NULL;
+
+    if (!end || *end != '"')
+        return take_any_text(copy, rest, text);
+    *end = '\0';
+    *text = span_make(copy + 1, (size_t)(end - copy) - 1);
+    *rest = span_after(*rest, text->len + 2);
+    return true;
+}
+
+static inline bool take_key(struct cms_row *row, struct span *rest, struct member *member)
 {
     return take_text(row, rest, &member->key) && skip(rest, ':');
 }
 
-static bool take_value(struct cms_row *row, struct span *rest, struct member *member)
+static inline bool take_value(struct cms_row *row, struct span *rest, struct member *member)
 {
     skip_space(rest);
     bool is_null = span_starts_with(*rest, "null");
@@ -117,8 +156,7 @@ static void parse(struct cms_row *row)
     row->parsed = true;
     row->list = NULL;
     buffer_clear(&row->members);
-    buffer_clear(&row->texts);
-    if (!skip(&rest, '{') || !buffer_reserve(&row->texts, row->json.len + 1))
+    if (!skip(&rest, '{') || !copy_line(row))
         return;
     while (take_key(row, &rest, &member) &&
            (skip(&rest, '{') ? take_inner_object(row, &rest, member.key) : take_value(row, &rest, &member)) &&
@@ -150,11 +188,13 @@ static bool has_name(const struct member *member, struct span name)
 static struct span find(struct cms_row *row, const char *key)
 {
     struct span name = span_of(key);
-    struct member member;
 
-    for (size_t i = 0; member_at(row, i, &member); i++)
-        if (has_name(&member, name))
-            return member.value;
+    if (!row->parsed)
+        parse(row);
+    const struct member *members = (const struct member *)buffer_data(&row->members);
+    for (size_t i = 0, count = buffer_len(&row->members) / sizeof(*members); i < count; i++)
+        if (has_name(&members[i], name))
+            return members[i].value;
     return span_of(NULL);
 }
 
@@ -255,9 +295,7 @@ const char *cms_row_item_text(struct cms_row *row, const char *key, size_t index
 
     if (!item)
         return NULL;
-    buffer_clear(&item->texts);
-    return buffer_reserve(&item->texts, item->json.len + 1) && take_text(item, &rest, &text) ? text.data
-                                                                                             : NULL;
+    return copy_line(item) && take_text(item, &rest, &text) ? text.data : NULL;
 }
 
 void row_release(struct cms_row *row)

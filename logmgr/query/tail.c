@@ -9,8 +9,11 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #define HEARTBEAT_INTERVAL USEC_PER_SEC
+#define PACE_PER_TAIL INT64_C(300)
+#define SLOWEST_PACE (30 * USEC_PER_MSEC)
 #define LOOKUP_INTERVAL (250 * USEC_PER_MSEC)
 
 enum {
@@ -26,7 +29,7 @@ struct tail {
     struct answer answer;
     struct filter_scratch *scratch;
     struct journal_reader *reader;
-    int64_t next_heartbeat;
+    int64_t next_heartbeat, last_wake;
     bool has_warned_of_regex;
 };
 
@@ -225,6 +228,18 @@ static enum journal_read gather_matches(struct tail *tail, struct cms_error *err
     return JOURNAL_RECORD;
 }
 
+/* Each delivery wakes a thread here and a process there. Many tails therefore each take more at a time. */
+static void wait_for_more(struct tail *tail)
+{
+    int64_t pause =
+        tail->last_wake + MIN(tail->service->tails * PACE_PER_TAIL, SLOWEST_PACE) - clock_steady();
+
+    if (pause > 0)
+        usleep((useconds_t)pause);
+    journal_reader_wait(tail->reader, tail->next_heartbeat);
+    tail->last_wake = clock_steady();
+}
+
 static int follow(struct tail *tail, struct cms_error *err)
 {
     int64_t until = filter_bounds(tail->request.filter)->until;
@@ -246,7 +261,7 @@ static int follow(struct tail *tail, struct cms_error *err)
         if (is_over)
             break;
         if (got == JOURNAL_IDLE)
-            journal_reader_wait(tail->reader, tail->next_heartbeat);
+            wait_for_more(tail);
     }
     return 0;
 }
