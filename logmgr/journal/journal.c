@@ -113,6 +113,11 @@ uint64_t journal_end(struct journal *journal)
     return end;
 }
 
+uint64_t journal_run_start(const struct journal *journal)
+{
+    return journal->run_start;
+}
+
 uint64_t journal_count_after(struct journal *journal, uint64_t position)
 {
     uint64_t count = 0;

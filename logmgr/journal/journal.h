@@ -78,6 +78,8 @@ void journal_visit_marks(struct journal *journal, const char *prefix,
 /* The position after the last record appended, synced or not; never 0. A reader that has had every record
  * reaches it. */
 uint64_t journal_end(struct journal *journal);
+/* The position before the first record appended since journal_open(). */
+uint64_t journal_run_start(const struct journal *journal);
 /* How many records lie after a position. */
 uint64_t journal_count_after(struct journal *journal, uint64_t position);
 /* Says that all before position is in the database, and so may be removed. */

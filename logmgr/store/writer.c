@@ -38,6 +38,7 @@ struct writer {
     struct block block;
     struct record held; /* read, but of the next day: it opens the next window */
     bool is_holding;
+    bool has_resumed;
 };
 
 static void set_reader(struct writer *writer, struct journal_reader *reader)
@@ -63,6 +64,23 @@ static void note_stored(struct writer *writer, uint64_t position)
     pthread_mutex_unlock(&writer->lock);
 }
 
+/* This run has stored nothing yet. So a stored position among or after its records was left by a run that the
+ * folder does not know of: it is an old copy, and numbers are being given again. */
+static int rewind_if_restored(struct writer *writer, struct database_connection *connection,
+                              uint64_t *position, struct cms_error *err)
+{
+    uint64_t start = journal_run_start(writer->journal);
+
+    if (*position <= start)
+        return 0;
+    if (block_table_append(connection, NULL, journal_id(writer->journal), *position, start, err) < 0)
+        return -1;
+    report("the database is ahead of the journal, whose folder seems to be an old copy: "
+           "storing goes on with the records received since this start");
+    *position = start;
+    return 0;
+}
+
 /* After any failure only the database knows what was stored: a COMMIT may have worked unanswered. */
 static int resume(struct writer *writer, struct cms_error *err)
 {
@@ -71,9 +89,12 @@ static int resume(struct writer *writer, struct cms_error *err)
     int result =
         connection ? block_table_claim_position(connection, journal_id(writer->journal), &position, err) : -1;
 
+    if (result == 0 && !writer->has_resumed)
+        result = rewind_if_restored(writer, connection, &position, err);
     database_release(connection);
     if (result < 0)
         return -1;
+    writer->has_resumed = true;
     set_reader(writer, journal_reader_open(writer->journal, position));
     note_stored(writer, position);
     return 0;

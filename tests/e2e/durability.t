@@ -89,6 +89,15 @@ test_expect_success 'a torn end is cut and reported, and costs nothing that was 
     cms log -t torn 2 && holds_numbers torn 2
 '
 
+test_expect_success 'an old copy of the journal is noticed, and costs no new record' '
+    kill_daemon logmgrd TERM && cp -a "$STACK/journal" old-journal && resume_stack &&
+    seq 3 | cms log -t restored && kill_daemon logmgrd TERM &&
+    rm -r "$STACK/journal" && mv old-journal "$STACK/journal" &&
+    resume_stack && cms log -t restored 4 && holds_numbers restored 4 &&
+    seq 5 10 | cms log -t restored && restart_manager && holds_numbers restored 10 &&
+    output_is 1 grep -c "seems to be an old copy" "$STACK/log/logmgrd.log"
+'
+
 test_expect_success 'with the database away, ingest and tails go on and a search is an error' '
     cms log -t outage 1 && in_background cms tail -t outage --raw >tailed 2>tail.err &&
     wait_until has_lines 1 tailed && kill_daemon mariadbd &&
