@@ -14,9 +14,21 @@ static inline bool host_is_address(struct span host)
     return true;
 }
 
-/* What comes before the first dot; all of an address. */
-static inline struct span host_short_name(struct span name)
+/* syslog-ng's chained names are SOURCE@HOST and HOST/RELAY/RELAY. Returns the HOST. */
+static inline struct span host_unchained(struct span name)
 {
+    const char *slash = memchr(name.data, '/', name.len);
+
+    if (slash && slash > name.data)
+        name.len = (size_t)(slash - name.data);
+    const char *at = memchr(name.data, '@', name.len), *end = name.data + name.len;
+    return at && at + 1 < end ? span_make(at + 1, (size_t)(end - at - 1)) : name;
+}
+
+/* What comes before the first dot of the unchained name; all of an address. */
+static inline struct span host_short_name(struct span chained)
+{
+    struct span name = host_unchained(chained);
     const char *dot = memchr(name.data, '.', name.len);
 
     return dot && dot > name.data && !host_is_address(name) ? span_make(name.data, (size_t)(dot - name.data))
