@@ -1,5 +1,6 @@
 /* datagram.c - syslog over UDP and over a Unix socket: a datagram is a message. */
 #include "common/clock.h"
+#include "common/endpoint.h"
 #include "logmgr/input/input.h"
 #include "server/memory.h"
 
@@ -10,7 +11,6 @@
 #include <pwd.h>
 #include <stdio.h>
 #include <sys/stat.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 enum {
@@ -54,31 +54,29 @@ static void add_socket(struct receiver *receiver, int fd)
 }
 
 /* Only a socket that nobody listens on: not another daemon's, and not a file. */
-static void remove_stale_socket(const struct sockaddr_un *address)
+static void remove_stale_socket(const char *path)
 {
     int probe = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
     struct stat status;
 
     if (probe < 0)
         return;
-    if (lstat(address->sun_path, &status) == 0 && S_ISSOCK(status.st_mode) &&
-        connect(probe, (const struct sockaddr *)address, sizeof(*address)) < 0 && errno == ECONNREFUSED)
-        unlink(address->sun_path);
+    if (lstat(path, &status) == 0 && S_ISSOCK(status.st_mode) && endpoint_connect_unix(probe, path) < 0 &&
+        errno == ECONNREFUSED)
+        unlink(path);
     close(probe);
 }
 
 static int open_unix(struct receiver *receiver, const char *path, struct cms_error *err)
 {
-    struct sockaddr_un address = { .sun_family = AF_UNIX };
     int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0), on = 1;
 
-    snprintf(address.sun_path, sizeof(address.sun_path), "%s", path);
     gethostname(receiver->host, sizeof(receiver->host) - 1);
     if (fd >= 0) {
         add_socket(receiver, fd);
-        remove_stale_socket(&address);
+        remove_stale_socket(path);
         receiver->owns_path = setsockopt(fd, SOL_SOCKET, SO_PASSCRED, &on, sizeof(on)) == 0 &&
-                              bind(fd, (struct sockaddr *)&address, sizeof(address)) == 0;
+                              endpoint_bind_unix(fd, path) == 0;
     }
     if (!receiver->owns_path || chmod(path, 0666) < 0)
         return cms_error_set(err, errno, "cannot listen on %s: %s", path, strerror(errno));

@@ -5,7 +5,6 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <sys/un.h>
 
 /* An entry as the file has it. */
 struct entry {
@@ -150,17 +149,6 @@ static int read_network(struct input_settings *settings, const struct entry *ent
     return entry->tls ? read_tls(settings, entry, err) : 0;
 }
 
-static int read_unix(struct input_settings *settings, const struct entry *entry, struct cms_error *err)
-{
-    size_t limit = sizeof((struct sockaddr_un){ 0 }.sun_path) - 1;
-
-    settings->place = settings->path = keep(settings, entry->path);
-    if (span_of(entry->path).len > limit)
-        return config_fail(entry->group, err, "a socket's path has at most %zu bytes: %s", limit,
-                           entry->path);
-    return 0;
-}
-
 static int read_file(struct input_settings *settings, const struct entry *entry, struct cms_error *err)
 {
     struct line_parser *parser = line_parser_create(&(struct line_settings){ .format = entry->format }, err);
@@ -207,8 +195,10 @@ static int read_settings(struct input_settings *settings, const struct entry *en
         return blame(entry, "timezone", err);
     if (settings->type == INPUT_FILE)
         return read_file(settings, entry, err);
-    return settings->type == INPUT_UNIX ? read_unix(settings, entry, err)
-                                        : read_network(settings, entry, err);
+    if (settings->type != INPUT_UNIX)
+        return read_network(settings, entry, err);
+    settings->place = settings->path = keep(settings, entry->path);
+    return 0;
 }
 
 struct input_settings *input_settings_read(const config_setting_t *group,

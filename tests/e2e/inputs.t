@@ -48,6 +48,13 @@ test_expect_success 'start a stack with more inputs' '
     reload_manager && status_is ".inputs | length" 7
 '
 
+test_expect_success 'a Unix input may lie deeper than a socket address reaches' '
+    deep=$HOME/$(printf "%0120d" 0) && mkdir "$deep" && cp "$CMS_CONFIG" shallow.conf &&
+    add_input "type = \"unix\"; path = \"$deep/log.sock\";" && reload_manager &&
+    (cd "$deep" && logger -u log.sock from-the-deep) && wait_until count_is 1 from-the-deep &&
+    cp shallow.conf "$CMS_CONFIG" && reload_manager && test ! -e "$deep/log.sock"
+'
+
 test_expect_success 'nothing listens beyond loopback' '
     for port in $SYSLOG_PORT $RELP_PORT $TLS_PORT; do ss -Hltun "sport = :$port"; done >sockets &&
     test "$(grep -c " 127.0.0.1:" sockets)" = 4 &&
