@@ -90,10 +90,11 @@ static int merge_blocks(struct upkeep *upkeep, struct database_connection *conne
     return 0;
 }
 
-static void set_connected(struct upkeep *upkeep, bool connected)
+static void set_connected(struct upkeep *upkeep, bool connected, bool schema_too_new)
 {
     pthread_mutex_lock(&upkeep->lock);
     upkeep->status.connected = connected;
+    upkeep->status.schema_too_new = schema_too_new;
     pthread_mutex_unlock(&upkeep->lock);
 }
 
@@ -102,11 +103,12 @@ static bool run_pass(struct upkeep *upkeep, const struct store_settings *setting
 {
     struct cms_error err;
     struct database_connection *connection = database_acquire(upkeep->database, &err);
+    bool schema_too_new = !connection && errno == EPROTO;
     int result = connection ? tend_partitions(upkeep, connection, settings, &err) : -1;
     bool connected = connection && (result == 0 || errno != ENOTCONN);
 
     if (connected) {
-        set_connected(upkeep, true);
+        set_connected(upkeep, true, false);
         if ((settings->merge &&
              merge_blocks(upkeep, connection, false, (struct cancel){ is_stopping, upkeep }, &err) < 0) ||
             publish(upkeep, connection, &err) < 0) {
@@ -119,7 +121,7 @@ static bool run_pass(struct upkeep *upkeep, const struct store_settings *setting
         outage_end(&upkeep->outage);
     else if (!upkeep->stopping)
         outage_begin(&upkeep->outage, err.text);
-    set_connected(upkeep, connected);
+    set_connected(upkeep, connected, schema_too_new);
     return connected;
 }
 

@@ -20,6 +20,7 @@ json_t *upkeep_compact(struct upkeep *upkeep, struct cancel cancel, struct cms_e
 /* As of the last pass, so that asking never waits for the database. */
 struct upkeep_status {
     bool connected;
+    bool schema_too_new; /* which waiting does not mend */
     struct partitions_summary partitions;
     int64_t unmerged_blocks;
     int64_t failing_since; /* or 0 */

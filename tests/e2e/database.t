@@ -66,6 +66,12 @@ test_expect_success 'a newer schema is refused by name, and records wait for it'
     cms sql "DELETE FROM \`far-away\`.schema_migration WHERE version = 999" && output_is 2 far search --count
 '
 
+test_expect_success 'cms up names a newer schema as the cause' '
+    cms sql "INSERT INTO schema_migration VALUES (999, \"future\", NOW())" &&
+    restart_manager 2>err && grep "schema is newer" err &&
+    cms sql "DELETE FROM schema_migration WHERE version = 999" && wait_until status_is .store.connected true
+'
+
 test_expect_success 'a wrong password is named as the cause, and the right one needs no restart' '
     echo wrong >password && use_remote 127.0.0.1 && is_refused "access denied for user .logs" &&
     echo "$PASSWORD" >password && output_is 3 far search --count && ! grep -F -e wrong -e "$PASSWORD" remote.log

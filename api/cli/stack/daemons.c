@@ -77,14 +77,17 @@ static int await_answer(const struct stack *stack, const struct daemon *daemon, 
 static void await_database(const struct daemon *daemon)
 {
     int64_t deadline = clock_steady() + CONNECT_SECONDS * USEC_PER_SEC;
+    enum probe_result result;
 
-    while (daemon->probe(daemon->socket) == PROBE_NO_DATABASE) {
+    while ((result = daemon->probe(daemon->socket)) == PROBE_NO_DATABASE) {
         if (clock_steady() > deadline) {
             command_warn("%s has not reached its database yet; cms status says why", daemon->name);
             return;
         }
         process_pause();
     }
+    if (result == PROBE_SCHEMA_TOO_NEW)
+        command_warn("the database's schema is newer than this %s; cms status says more", daemon->name);
 }
 
 static void undo(const struct process *processes, size_t count)

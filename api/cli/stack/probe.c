@@ -51,9 +51,12 @@ enum probe_result probe_daemon(const char *socket)
     exchange(socket, "GET /v1/status HTTP/1.0\r\nHost: cms\r\n\r\n", STATUS_MAX_BYTES, &reply);
     const char *body = strchr(buffer_text(&reply), '{');
     json_t *status = body ? json_loads(body, JSON_DISABLE_EOF_CHECK, NULL) : NULL;
-    bool away = json_is_false(json_object_get(json_object_get(status, "store"), "connected"));
+    json_t *store = json_object_get(status, "store");
+    bool away = json_is_false(json_object_get(store, "connected"));
     enum probe_result result = !body ? PROBE_SILENT : away ? PROBE_NO_DATABASE : PROBE_READY;
 
+    if (json_is_true(json_object_get(store, "schema_too_new")))
+        result = PROBE_SCHEMA_TOO_NEW;
     json_decref(status);
     buffer_release(&reply);
     return result;

@@ -5,6 +5,7 @@
 enum probe_result {
     PROBE_SILENT,
     PROBE_NO_DATABASE, /* a daemon answers, but has not reached its database */
+    PROBE_SCHEMA_TOO_NEW,
     PROBE_READY,
 };
 
