@@ -243,7 +243,7 @@ bool text_decode_base64(struct buffer *out, struct span encoded)
     while (encoded.len && encoded.data[encoded.len - 1] == '=')
         encoded.len--;
     for (size_t i = 0; i < encoded.len; i++) {
-        const char *digit = memchr(base64_digits, encoded.data[i], 64);
+        const char *digit = encoded.data[i] ? strchr(base64_digits, encoded.data[i]) : NULL;
         if (!digit)
             return false;
         bits = bits << 6 | (uint32_t)(digit - base64_digits);

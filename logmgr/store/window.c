@@ -101,11 +101,13 @@ static struct window_slot *find_latest(struct window *window, uint32_t sender)
 static bool repeats(const struct window *window, const struct window_row *first, const struct window_row *row,
                     struct span message)
 {
-    return first->message_len == message.len && first->pid == row->pid && !row->entries[PART_TYPE] &&
+    const char *text = buffer_data(&window->messages);
+
+    return text && first->message_len == message.len && first->pid == row->pid && !row->entries[PART_TYPE] &&
            llabs(row->time - first->time) < USEC_PER_SEC && first->priority == row->priority &&
            first->source == row->source && row->count <= INT32_MAX - first->count &&
            memcmp(first->entries, row->entries, sizeof(row->entries)) == 0 &&
-           span_equal(span_make(buffer_data(&window->messages) + first->message_at, message.len), message);
+           span_equal(span_make(text + first->message_at, message.len), message);
 }
 
 static bool fold_into_latest(struct window *window, const struct window_row *row, struct span message)

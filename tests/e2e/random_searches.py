@@ -19,7 +19,8 @@ def read_lines(path):
 
 def cms(*arguments):
     done = subprocess.run(["cms", *arguments], stdout=subprocess.PIPE, text=True)
-    assert done.returncode == (0 if done.stdout.strip() not in ("", "0") else 1) or arguments[0] == "sql", arguments
+    found = done.stdout.strip() not in ("", "0") or arguments[0] == "sql"
+    assert done.returncode == (0 if found else 1), arguments
     return done.stdout.splitlines()
 
 
@@ -42,7 +43,8 @@ def text_condition(rng, line):
         return ["--word", word], f"message REGEXP {quoted(regex.pattern)}", lambda x: regex.search(x.message)
     if kind == 3:
         regex = re.compile(re.sub(r"\d+", r"\\d+", re.escape(text)))
-        return ["-e", regex.pattern], f"message REGEXP {quoted(regex.pattern)}", lambda x: regex.search(x.message)
+        sql = f"message REGEXP {quoted(regex.pattern)}"
+        return ["-e", regex.pattern], sql, lambda x: regex.search(x.message)
     return ["--", text], f"INSTR(message, {quoted(text)})", lambda x: text in x.message
 
 
@@ -61,7 +63,8 @@ def conditions(rng, line, lines):
         (["--since", since], f"time >= '{since[:-1]}'", lambda x: x.time >= since),
         (["--until", until], f"time < '{until[:-1]}'", lambda x: x.time < until),
     ]
-    return [choice for choice in choices if rng.random() < 0.35] + [text_condition(rng, line)] * (rng.random() < 0.8)
+    chosen = [choice for choice in choices if rng.random() < 0.35]
+    return chosen + [text_condition(rng, line)] * (rng.random() < 0.8)
 
 
 def records(*arguments):
@@ -86,14 +89,15 @@ def with_context(lines, matches, reach):
 
 
 def check_groups(rng, options, matches):
-    getters = {"host": lambda x: x.host, "program": lambda x: x.program, "minute": lambda x: x.time[:17] + "00Z",
-               "severity": lambda x: SEVERITIES[x.severity]}
+    getters = {"host": lambda x: x.host, "program": lambda x: x.program,
+               "minute": lambda x: x.time[:17] + "00Z", "severity": lambda x: SEVERITIES[x.severity]}
     keys = rng.sample(sorted(getters), rng.choice([1, 2]))
     want = collections.defaultdict(list)
     for line in matches:
         want[tuple(getters[key](line) for key in keys)].append(line.time)
     groups = [json.loads(text) for text in cms("search", "--json", "--by", ",".join(keys), *options)]
-    got = {tuple(group[key] for key in keys): (group["count"], group["first"], group["last"]) for group in groups}
+    got = {tuple(group[key] for key in keys): (group["count"], group["first"], group["last"])
+           for group in groups}
     assert got == {label: (len(times), times[0], times[-1]) for label, times in want.items()}, (keys, options)
     order = [(group.get("minute"), -group["count"]) for group in groups]
     assert order == sorted(order), (keys, options)
@@ -112,8 +116,8 @@ def check(rng, lines):
     limit, reach = rng.choice([1, 7, 300, 100000]), rng.choice([1, 2, 5])
     assert records("-n", str(limit), *options) == shown(matches[-limit:]), (limit, options)
     newest = set(matches[-limit:])
-    assert records("-n", str(limit), "-C", str(reach), *options) == shown(with_context(lines, newest, reach), newest), (
-        limit, reach, options)
+    expected = shown(with_context(lines, newest, reach), newest)
+    assert records("-n", str(limit), "-C", str(reach), *options) == expected, (limit, reach, options)
     check_groups(rng, options, matches)
     return bool(matches)
 

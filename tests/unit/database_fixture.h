@@ -22,7 +22,8 @@
 #define QUOTED_NAME "`it's-a-``log```"
 
 #define SERVER_OPTIONS                                                                                       \
-    " --no-defaults --datadir=\"$PWD/data\" --tmpdir=\"$PWD\" --innodb-buffer-pool-size=32M "
+    " --no-defaults --datadir=\"$PWD/data\" --tmpdir=\"$PWD\" --innodb-buffer-pool-size=32M "                \
+    "--skip-name-resolve "
 /* Defaults that a session must not inherit. */
 #define RUN_OPTIONS                                                                                          \
     SERVER_OPTIONS "--user=\"$(id -un)\" --skip-networking --socket=../" SOCKET_FOLDER "/s --pid-file=pid "  \
