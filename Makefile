@@ -32,6 +32,7 @@ SERVER := $(call objects,api/server)
 CLI := $(call objects,api/cli api/cli/*)
 LOGMGR := $(call objects,logmgr logmgr/*)
 STATED := $(call objects,stated stated/*)
+TRIGGERS := $(call objects,triggers triggers/*)
 
 DAEMONS := $(B)/bin/cms-logmgrd
 LIBRARY := $(B)/lib/libcms.so.$(VERSION)
@@ -80,6 +81,7 @@ $(B)/obj/server.a: $(SERVER)
 $(B)/obj/cli.a: $(CLI)
 $(B)/obj/logmgr.a: $(LOGMGR)
 $(B)/obj/stated.a: $(STATED)
+$(B)/obj/triggers.a: $(TRIGGERS)
 $(B)/obj/%.a:
 	$(call step,AR) rm -f $@ && $(AR) rcs $@ $^
 
@@ -90,6 +92,9 @@ $(B)/bin/cms-logmgrd: $(B)/obj/logmgr/main.o $(addprefix $(B)/obj/,logmgr.a serv
 	$(call step,LINK) $(LINK) $^ $(SERVER_LIBS) -o $@
 
 $(B)/bin/cms-stated: $(B)/obj/stated/main.o $(addprefix $(B)/obj/,stated.a server.a client.a common.a)
+	$(call step,LINK) $(LINK) $^ $(SERVER_LIBS) -o $@
+
+$(B)/bin/cms-triggerd: $(B)/obj/triggers/main.o $(addprefix $(B)/obj/,triggers.a server.a client.a common.a)
 	$(call step,LINK) $(LINK) $^ $(SERVER_LIBS) -o $@
 
 $(LIBRARY): $(CLIENT) $(B)/obj/common.a api/lib/libcms.map
