@@ -84,11 +84,37 @@ static void junk_after_a_member_leaves_it_readable(void **unused)
     }
 }
 
+static void lists_and_objects_can_be_walked_in_any_order(void **unused)
+{
+    struct cms_row row = { .json = span_of(
+                               "{\"o\":[ {\"k\":\"],\",\"in\":[{\"n\":7}]} , {\"k\":\"b\"}],\"none\":[],"
+                               "\"t\":[\"x\\\"\",\"\",3],\"attrs\":{\"cpu\":\"EPYC\"},\"k\":\"v\"}") };
+    const char *value;
+
+    (void)unused;
+    assert_string_equal(cms_row_text(cms_row_item(&row, "o", 1), "k"), "b");
+    assert_null(cms_row_item(&row, "o", 2));
+    assert_string_equal(cms_row_text(cms_row_item(&row, "o", 0), "k"), "],");
+    assert_int_equal(cms_row_number(cms_row_item(cms_row_item(&row, "o", 0), "in", 0), "n"), 7);
+    assert_string_equal(cms_row_item_text(&row, "t", 0), "x\"");
+    assert_string_equal(cms_row_item_text(&row, "t", 1), "");
+    assert_string_equal(cms_row_item_text(&row, "t", 2), "3");
+    assert_null(cms_row_item_text(&row, "t", 9));
+    assert_null(cms_row_item(&row, "none", 0));
+    assert_null(cms_row_item(&row, "k", 0));
+    assert_null(cms_row_item(&row, "absent", 0));
+    assert_string_equal(cms_row_member(&row, "attrs", 0, &value), "cpu");
+    assert_string_equal(value, "EPYC");
+    assert_null(cms_row_member(&row, "attrs", 1, NULL));
+    row_release(&row);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(values_of_every_kind_read_as_text),
         cmocka_unit_test(any_message_comes_back_exactly),
+        cmocka_unit_test(lists_and_objects_can_be_walked_in_any_order),
         cmocka_unit_test(junk_after_a_member_leaves_it_readable),
     };
 

@@ -34,6 +34,7 @@ struct mock_answer {
 
 struct mock {
     char folder[32], socket_path[64];
+    int change;                                   /* the header Cms-Change of every answer, unless 0 */
     struct mock_answer answers[MOCK_ANSWERS_MAX]; /* up to the first without a body; then it answers none */
     struct buffer requests[MOCK_ANSWERS_MAX];     /* read them after mock_stop() */
     size_t request_count;
@@ -57,12 +58,16 @@ static inline void mock_read_request(int fd, struct buffer *request)
     }
 }
 
-static inline void mock_send(int fd, int status, const char *body, bool whole)
+static inline void mock_send(int fd, int status, int change, const char *body, bool whole)
 {
     struct buffer out = { 0 };
 
     if (status)
-        buffer_printf(&out, "HTTP/1.1 %d Mock\r\nTransfer-Encoding: chunked\r\n\r\n", status);
+        buffer_printf(&out, "HTTP/1.1 %d Mock\r\n", status);
+    if (change)
+        buffer_printf(&out, "Cms-Change: %d\r\n", change);
+    if (status)
+        buffer_add_text(&out, "Transfer-Encoding: chunked\r\n\r\n");
     if (*body)
         buffer_printf(&out, "%zx\r\n%s\r\n", strlen(body), body);
     buffer_add_text(&out, whole ? "0\r\n\r\n" : "");
@@ -79,10 +84,10 @@ static inline void *mock_serve(void *context)
          answer->body && (fd = accept(mock->listener, NULL, NULL)) >= 0; answer++) {
         mock_read_request(fd, &mock->requests[mock->request_count++]);
         if (answer->ending != MOCK_HANG_UP)
-            mock_send(fd, answer->status ? answer->status : 200, answer->body,
+            mock_send(fd, answer->status ? answer->status : 200, mock->change, answer->body,
                       answer->ending == MOCK_WHOLE || answer->ending == MOCK_RESUME);
         if (answer->ending == MOCK_RESUME)
-            mock_send(mock->stalled[mock->stalled_count - 1], 0, answer->body, true);
+            mock_send(mock->stalled[mock->stalled_count - 1], 0, 0, answer->body, true);
         if (answer->ending == MOCK_STALL)
             mock->stalled[mock->stalled_count++] = fd;
         else
@@ -124,9 +129,8 @@ static inline bool mock_was_asked(struct mock *mock, size_t index, const char *t
     return index < mock->request_count && strstr(buffer_text(&mock->requests[index]), text);
 }
 
-/* A handle on a running mock's socket and, unless it is NULL, on one more that is listed before it. A
- * relative path is in the mock's folder. */
-static inline struct cms *mock_open(const struct mock *mock, const char *earlier_socket)
+/* A handle whose group "client" has these settings. A relative path is in the mock's folder. */
+static inline struct cms *mock_open_with(const struct mock *mock, const char *settings)
 {
     struct cms_error err = { "" };
     char path[64];
@@ -134,15 +138,23 @@ static inline struct cms *mock_open(const struct mock *mock, const char *earlier
     snprintf(path, sizeof(path), "%s/cms.conf", mock->folder);
     FILE *file = fopen(path, "w");
     assert_non_null(file);
-    fputs("client = { managers = [ ", file);
-    if (earlier_socket)
-        fprintf(file, "\"unix:%s\", ", earlier_socket);
-    fputs("\"unix:socket\" ]; };\n", file);
+    fprintf(file, "client = { %s };\n", settings);
     fclose(file);
     struct cms *cms = cms_open(path, &err);
     unlink(path);
     assert_string_equal(err.text, "");
     return cms;
+}
+
+/* A handle on a running mock's socket and, unless it is NULL, on one more that is listed before it. */
+static inline struct cms *mock_open(const struct mock *mock, const char *earlier_socket)
+{
+    char settings[256];
+
+    if (!earlier_socket)
+        return mock_open_with(mock, "managers = [ \"unix:socket\" ];");
+    snprintf(settings, sizeof(settings), "managers = [ \"unix:%s\", \"unix:socket\" ];", earlier_socket);
+    return mock_open_with(mock, settings);
 }
 
 #define assert_text_has(text, part) assert_non_null(strstr((text), (part)))
