@@ -386,7 +386,8 @@ CREATE TABLE IF NOT EXISTS state_counter (
     id TINYINT NOT NULL PRIMARY KEY,
     change_number BIGINT NOT NULL DEFAULT 0,
     stamp BIGINT NOT NULL DEFAULT 0,
-    inventory_change BIGINT NOT NULL DEFAULT 0
+    inventory_change BIGINT NOT NULL DEFAULT 0,
+    writes BIGINT NOT NULL DEFAULT 0
 ) ENGINE = InnoDB;
 INSERT IGNORE INTO state_counter (id) VALUES (1);
 

@@ -20,11 +20,10 @@ enum {
     MAX_RUNNING_PER_ROUTE = 1000
 };
 
-static const struct http_limits limits = { .max_threads = 4000, .idle_timeout = 120 * USEC_PER_SEC };
-
 struct daemon {
     const struct daemon_type *type;
     char *config_path;
+    const char *instance;
     struct daemon_config *first_config, *reloaded_config;
     struct http_router *router;
     struct http_server *server;
@@ -67,7 +66,8 @@ static void apply_access(struct daemon *daemon, struct daemon_config *config)
 
 static int apply_new_config(struct daemon *daemon, json_t *fixed, struct cms_error *err)
 {
-    struct daemon_config *config = daemon_config_load(daemon->type, daemon->config_path, err);
+    struct daemon_config *config =
+        daemon_config_load(daemon->type, daemon->config_path, daemon->instance, err);
 
     if (!config || daemon->type->reload(daemon->state, config->settings, fixed, err) < 0) {
         daemon_config_destroy(config);
@@ -108,6 +108,9 @@ static void reload(struct daemon *daemon)
 static int start(struct daemon *daemon, const char *pid_file, struct cms_error *err)
 {
     const struct daemon_type *type = daemon->type;
+    const struct http_limits limits = { .max_threads = 4000,
+                                        .idle_timeout = 120 * USEC_PER_SEC,
+                                        .max_body_mib = type->max_body_mib };
 
     daemon->started = clock_now();
     daemon->router = http_router_create(MAX_RUNNING_PER_ROUTE);
@@ -173,7 +176,7 @@ static int check(const struct daemon *daemon, struct cms_error *err)
 int daemon_main(const struct daemon_type *type, int argc, char **argv)
 {
     struct daemon_options options = daemon_options_parse(type, argc, argv);
-    struct daemon daemon = { .type = type, .lock = PTHREAD_MUTEX_INITIALIZER };
+    struct daemon daemon = { .type = type, .instance = options.instance, .lock = PTHREAD_MUTEX_INITIALIZER };
     struct cms_error err = { "" };
     int result = -1;
 
@@ -182,7 +185,7 @@ int daemon_main(const struct daemon_type *type, int argc, char **argv)
     if (options.action == DAEMON_RUN)
         process_prepare();
     if ((daemon.config_path = config_find(options.config, &err)) &&
-        (daemon.first_config = daemon_config_load(type, daemon.config_path, &err)))
+        (daemon.first_config = daemon_config_load(type, daemon.config_path, daemon.instance, &err)))
         result = options.action == DAEMON_CHECK ? check(&daemon, &err) : run(&daemon, options.pid_file, &err);
     if (result < 0)
         report("%s", err.text);

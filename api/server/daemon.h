@@ -15,6 +15,12 @@ struct daemon_type {
     /* Their context is what start returned. */
     const struct http_route *routes;
     size_t route_count;
+    int max_body_mib; /* of a request; 0 is the default */
+
+    /* For a daemon that runs several times from one file: the option that says which one this is, such as
+     * "mirror". take_arguments comes before each read_settings, with NULL if the option was not given. */
+    const char *instance_option, *instance_help;
+    void (*take_arguments)(void *settings, const char *config_path, const char *instance);
 
     /* Checks the daemon's sections and fills in a zeroed struct of settings_size, opening nothing.
      * Settings may point into the file. Those that start got stay valid until stop has returned, and those

@@ -6,12 +6,14 @@
 #include <errno.h>
 
 struct daemon_config *daemon_config_load(const struct daemon_type *type, const char *path,
-                                         struct cms_error *err)
+                                         const char *instance, struct cms_error *err)
 {
     struct daemon_config *config = memory_alloc(1, sizeof(*config));
     struct config_sections sections;
 
     config->settings = memory_alloc(1, type->settings_size);
+    if (type->take_arguments)
+        type->take_arguments(config->settings, path, instance);
     if ((config->file = config_file_load(path, err)) &&
         config_sections_read(config->file, &sections, err) == 0 &&
         type->read_settings(&sections, config->settings, &config->listen, err) == 0 &&

@@ -13,7 +13,7 @@ struct daemon_config {
 };
 
 struct daemon_config *daemon_config_load(const struct daemon_type *type, const char *path,
-                                         struct cms_error *err);
+                                         const char *instance, struct cms_error *err);
 /* NULL is fine. */
 void daemon_config_destroy(struct daemon_config *config);
 

@@ -11,7 +11,7 @@ struct daemon_options {
         DAEMON_DONE,   /* help or the version is printed */
         DAEMON_MISUSED /* and the mistake is reported */
     } action;
-    const char *config, *pid_file; /* NULL unless given */
+    const char *config, *pid_file, *instance; /* NULL unless given */
 };
 
 struct daemon_options daemon_options_parse(const struct daemon_type *type, int argc, char **argv);

@@ -60,6 +60,9 @@ const char *http_param(const struct http_request *request, const char *key);
 bool http_refuse_params(struct http_request *request);
 struct span http_body(const struct http_request *request);
 
+/* Gives the answer a header, or a new value for it, unless the answer has begun. */
+void http_set_header(struct http_request *request, const char *name, const char *value);
+
 /* Answers with one JSON line, and takes over the reference to body. */
 void http_reply(struct http_request *request, int status, json_t *body);
 /* Answers {"error":TEXT}. After http_write() the status is already sent, and this is the last line. */

@@ -117,6 +117,8 @@ static void add_headers(struct http_exchange *exchange, int status, const char *
     evhttp_add_header(headers, "Content-Type", content_type);
     evhttp_add_header(headers, "Cache-Control", "no-store");
     evhttp_add_header(headers, "X-Content-Type-Options", "nosniff");
+    for (struct evkeyval *own = exchange->request.headers.tqh_first; own; own = own->next.tqe_next)
+        evhttp_add_header(headers, own->key, own->value);
     if (status == HTTP_STATUS_UNAUTHORIZED)
         evhttp_add_header(headers, "WWW-Authenticate", "Bearer realm=\"cms\"");
     if (status == HTTP_STATUS_BAD_METHOD)

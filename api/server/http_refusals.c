@@ -4,6 +4,7 @@
 
 #include "common/span.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #define PAGE_END "</BODY></HTML>\n"
@@ -17,7 +18,7 @@ static const struct refusal {
     const char *phrase, *body;
 } refusals[] = {
     { 400, "Bad Request", "{\"error\":\"the request is not valid HTTP, or its headers are over 1 MiB\"}\n" },
-    { 413, "Content Too Large", "{\"error\":\"the body is over 8 MiB, or its chunks are malformed\"}\n" },
+    { 413, "Content Too Large", NULL /* it names the limit */ },
     { 417, "Expectation Failed", "{\"error\":\"only 100-continue may be expected\"}\n" },
     { 501, "Not Implemented", "{\"error\":\"unknown method\"}\n" },
 };
@@ -42,23 +43,26 @@ static const struct refusal *find_refusal(struct evbuffer *output)
     return &refusals[0];
 }
 
-static void on_output(struct evbuffer *output, const struct evbuffer_cb_info *change, void *unused)
+static void on_output(struct evbuffer *output, const struct evbuffer_cb_info *change, void *max_body_mib)
 {
     const struct refusal *refusal = change->n_added ? find_refusal(output) : NULL;
+    char too_large[100];
 
-    (void)unused;
     if (!refusal)
         return;
+    snprintf(too_large, sizeof(too_large),
+             "{\"error\":\"the body is over %d MiB, or its chunks are malformed\"}\n", *(int *)max_body_mib);
+    const char *body = refusal->body ? refusal->body : too_large;
     evbuffer_unfreeze(output, 1);
     evbuffer_drain(output, evbuffer_get_length(output));
     evbuffer_freeze(output, 1);
     evbuffer_add_printf(output,
                         "HTTP/1.1 %ld %s\r\nContent-Type: application/json\r\nConnection: close\r\n"
                         "Content-Length: %zu\r\n\r\n%s",
-                        refusal->status, refusal->phrase, strlen(refusal->body), refusal->body);
+                        refusal->status, refusal->phrase, strlen(body), body);
 }
 
-void http_refusals_rewrite(struct evbuffer *output)
+void http_refusals_rewrite(struct evbuffer *output, int *max_body_mib)
 {
-    evbuffer_add_cb(output, on_output, NULL);
+    evbuffer_add_cb(output, on_output, max_body_mib);
 }

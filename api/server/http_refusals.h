@@ -5,11 +5,11 @@
 #include <event2/buffer.h>
 
 enum {
-    HTTP_MAX_BODY_SIZE = 8 << 20,
+    HTTP_DEFAULT_BODY_MIB = 8,
     HTTP_MAX_HEADERS_SIZE = 1 << 20 /* the request line too, which may hold a long node list */
 };
 
-/* Takes the output of a new connection's socket bufferevent. */
-void http_refusals_rewrite(struct evbuffer *output);
+/* Takes the output of a new connection's socket bufferevent, and borrows the limit on bodies. */
+void http_refusals_rewrite(struct evbuffer *output, int *max_body_mib);
 
 #endif

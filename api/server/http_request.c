@@ -6,6 +6,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/queue.h>
 
 #include <event2/http.h>
 
@@ -19,6 +20,7 @@ void http_request_init(struct http_request *request)
 {
     pthread_mutex_init(&request->lock, NULL);
     pthread_cond_init(&request->has_room, NULL);
+    TAILQ_INIT(&request->headers);
     request->pending = memory_require(evbuffer_new());
 }
 
@@ -29,6 +31,7 @@ void http_request_release(struct http_request *request)
         free((char *)request->params[i].value.data);
     }
     free(request->params);
+    evhttp_clear_headers(&request->headers);
     evbuffer_free(request->pending);
     pthread_cond_destroy(&request->has_room);
     pthread_mutex_destroy(&request->lock);
@@ -93,6 +96,14 @@ struct span http_body(const struct http_request *request)
     size_t len = evbuffer_get_length(request->body);
 
     return len ? span_make(memory_require(evbuffer_pullup(request->body, -1)), len) : span_of("");
+}
+
+void http_set_header(struct http_request *request, const char *name, const char *value)
+{
+    if (request->streaming)
+        return;
+    evhttp_remove_header(&request->headers, name);
+    evhttp_add_header(&request->headers, name, value);
 }
 
 static void add_pending(struct http_request *request, struct span bytes)

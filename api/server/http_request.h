@@ -12,6 +12,7 @@
 
 #include <event2/buffer.h>
 #include <event2/event.h>
+#include <event2/keyvalq_struct.h>
 
 struct http_request {
     /* Set by the loop before the handler starts. The texts are borrowed from libevent's request. */
@@ -29,6 +30,7 @@ struct http_request {
     size_t param_count;
     char allowed_methods[64]; /* for the Allow header */
     int status;               /* of the whole answer or last line, once that is given */
+    struct evkeyvalq headers; /* of the answer; the loop reads them once it has begun */
     bool lost_lines;          /* a write failed */
 
     pthread_mutex_t lock; /* for the rest */

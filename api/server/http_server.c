@@ -29,6 +29,7 @@ struct http_server {
     struct event *resume, *halt, *farewell;
     sem_t has_halted;
     int64_t farewell_deadline;
+    int max_body_mib;
     pthread_t thread;
     bool running, halted;
 };
@@ -80,13 +81,13 @@ static void on_farewell(evutil_socket_t fd, short what, void *context)
         event_base_loopexit(server->base, NULL); /* after the callbacks that are due */
 }
 
-static struct bufferevent *create_stream(struct event_base *base, void *unused)
+static struct bufferevent *create_stream(struct event_base *base, void *context)
 {
     struct bufferevent *stream = memory_require(bufferevent_socket_new(base, -1, 0));
+    struct http_server *server = context;
 
-    (void)unused;
     bufferevent_set_max_single_write(stream, MAX_SINGLE_WRITE);
-    http_refusals_rewrite(bufferevent_get_output(stream));
+    http_refusals_rewrite(bufferevent_get_output(stream), &server->max_body_mib);
     return stream;
 }
 
@@ -95,12 +96,12 @@ static void set_up_http(struct http_server *server)
     struct evhttp *http = server->http = memory_require(evhttp_new(server->base));
 
     evhttp_set_allowed_methods(http, http_exchanges_methods());
-    evhttp_set_max_body_size(http, HTTP_MAX_BODY_SIZE);
+    evhttp_set_max_body_size(http, (ev_ssize_t)server->max_body_mib << 20);
     evhttp_set_max_headers_size(http, HTTP_MAX_HEADERS_SIZE);
     /* Reads a body that is too large to its end, or its sender would see a reset and not the 413. */
     evhttp_set_flags(http, EVHTTP_SERVER_LINGERING_CLOSE);
     evhttp_set_timeout_tv(http, &server->exchanges.idle_timeout);
-    evhttp_set_bevcb(http, create_stream, NULL);
+    evhttp_set_bevcb(http, create_stream, server);
     evhttp_set_gencb(http, http_exchanges_begin, &server->exchanges);
     server->bound = memory_alloc(server->sockets.count, sizeof(*server->bound));
     for (size_t i = 0; i < server->sockets.count; i++) {
@@ -129,6 +130,7 @@ struct http_server *http_server_create(struct endpoints endpoints, struct http_l
     int result = 0;
 
     sem_init(&server->has_halted, 0, 0);
+    server->max_body_mib = limits.max_body_mib ? limits.max_body_mib : HTTP_DEFAULT_BODY_MIB;
     server->exchanges.workers = workers_create(limits.max_threads);
     server->exchanges.idle_timeout =
         (struct timeval){ limits.idle_timeout / USEC_PER_SEC, limits.idle_timeout % USEC_PER_SEC };

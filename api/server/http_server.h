@@ -11,6 +11,7 @@ struct http_server;
 struct http_limits {
     size_t max_threads;
     int64_t idle_timeout; /* for a connection that owes us a request, or the rest of one */
+    int max_body_mib;     /* 0 is the default */
 };
 
 /* Listens at once, but connections wait until the server starts. */

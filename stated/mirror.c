@@ -1,0 +1,88 @@
+#include "stated/mirror.h"
+
+#include "lib/handle.h"
+#include "server/memory.h"
+#include "stated/nodes/feed.h"
+#include "stated/nodes/table.h"
+
+static const struct ledger_part *const parts[] = { &nodes_part };
+
+void *mirror_start(const void *first_settings, struct cms_error *err)
+{
+    const struct mirror_settings *settings = first_settings;
+    struct mirror *mirror = memory_alloc(1, sizeof(*mirror));
+
+    mirror->settings = settings;
+    if (!(mirror->cms = cms_open(settings->config_path, err)) ||
+        !(mirror->database = database_create(settings->database, err)))
+        goto fail;
+    mirror->managers = &mirror->cms->managers;
+    mirror->ledger = ledger_start(mirror->database, parts, ARRAY_SIZE(parts), settings->keep_changes);
+    mirror->leases = leases_start(mirror->database, settings->name);
+    if (!(mirror->feed = feed_start(mirror, err)))
+        goto fail;
+    return mirror;
+fail:
+    mirror_stop(mirror);
+    return NULL;
+}
+
+/* Only access changes while it runs. */
+int mirror_reload(void *state, const void *new_settings, json_t *fixed, struct cms_error *err)
+{
+    const struct mirror_settings *now = ((struct mirror *)state)->settings, *wanted = new_settings;
+    const struct {
+        const char *name;
+        bool is_same;
+    } settings[] = {
+        { "stated.mirrors", strcmp(now->name, wanted->name) == 0 },
+        { "stated.keep_changes", now->keep_changes == wanted->keep_changes },
+        { "stated.slurm", config_is_same(now->slurm, wanted->slurm) },
+        { "database", config_is_same(now->database, wanted->database) },
+        { "client", config_is_same(now->client, wanted->client) },
+    };
+
+    (void)err;
+    for (size_t i = 0; i < ARRAY_SIZE(settings); i++)
+        if (!settings[i].is_same)
+            json_array_append_new(fixed, json_string(settings[i].name));
+    return 0;
+}
+
+void mirror_add_status(void *state, json_t *status, json_t *problems)
+{
+    struct mirror *mirror = state;
+
+    json_object_set_new(status, "mirror", json_string(mirror->settings->name));
+    ledger_add_status(mirror->ledger, status, problems);
+    ledger_lock(mirror->ledger);
+    const struct node_table *table = ledger_memory(mirror->ledger, &nodes_part);
+    if (table)
+        json_object_set_new(status, "nodes", json_integer((json_int_t)table->count));
+    ledger_unlock(mirror->ledger);
+    json_object_set_new(status, "leases", leases_status(mirror->leases));
+    feed_add_problems(mirror->feed, problems);
+}
+
+void mirror_unblock(void *state)
+{
+    struct mirror *mirror = state;
+
+    leases_resign(mirror->leases);
+    database_shut_down(mirror->database);
+}
+
+void mirror_stop(void *state)
+{
+    struct mirror *mirror = state;
+
+    if (mirror->ledger) {
+        mirror_unblock(mirror);
+        feed_stop(mirror->feed);
+        leases_stop(mirror->leases);
+        ledger_stop(mirror->ledger);
+    }
+    database_destroy(mirror->database);
+    cms_close(mirror->cms);
+    free(mirror);
+}

@@ -1,0 +1,63 @@
+/* opinion.h - what the sources think of one node, and the rules by which that changes. No I/O. */
+#ifndef STATED_NODES_OPINION_H
+#define STATED_NODES_OPINION_H
+
+#include "common/buffer.h"
+#include "common/error.h"
+
+#define SOURCE_ADMIN "admin"
+
+/* Each is worse than the one before. */
+enum node_state {
+    STATE_UNKNOWN,
+    STATE_UP,
+    STATE_SUSPECT,
+    STATE_DRAIN,
+    STATE_DOWN,
+    STATE_MAINT,
+    NODE_STATES
+};
+
+/* Its texts are borrowed, clean and never NULL. */
+struct opinion {
+    const char *source, *reason, *set_by;
+    enum node_state state; /* unknown once cleared; it stays, so that an older event cannot bring it back */
+    int64_t since;
+    int64_t heard; /* the source's last word, which may only have repeated this */
+};
+
+enum claim_kind {
+    CLAIM_REQUEST, /* somebody asks for it now */
+    CLAIM_EVENT,
+    CLAIM_IMPORTED_EVENT
+};
+
+enum verdict {
+    VERDICT_NOTHING,
+    VERDICT_CONFIRMS,
+    VERDICT_REPLACES,
+    VERDICT_IS_PAST
+};
+
+/* What a node without opinions shows. */
+extern const struct opinion opinion_none;
+
+const char *node_state_name(enum node_state state);
+/* In any letter case. -1 with EINVAL if there is no such state. */
+int node_state_parse(struct span word, struct cms_error *err);
+/* The same, but unknown is refused too. */
+int opinion_parse_state(struct span word, struct cms_error *err);
+int opinion_check_source(const char *source, struct cms_error *err);
+
+bool opinion_says_the_same(const struct opinion *a, const struct opinion *b);
+/* Judges a claim, made at claim->since, against its source's present opinion, which may be NULL. Unless it is
+ * past, the claim's times are then those that the source's opinion gets. */
+enum verdict opinion_judge(const struct opinion *present, struct opinion *claim, enum claim_kind kind);
+
+const struct opinion *opinions_find(const struct opinion *opinions, size_t count, const char *source);
+/* The one that decides the node's state, or NULL: the worst, then a person's, then the oldest. */
+const struct opinion *opinions_worst(const struct opinion *opinions, size_t count);
+/* Replaces its source's opinion, or appends it; there must be room. Returns the new count. */
+size_t opinions_put(struct opinion *opinions, size_t count, const struct opinion *opinion);
+
+#endif
