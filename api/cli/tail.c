@@ -97,7 +97,7 @@ static int wait_ms(const struct tail *tail)
 
 static void take_event(struct tail *tail, int event, const struct cms_error *notice)
 {
-    int64_t now = clock_steady();
+    int64_t now = tail->fold ? clock_steady() : 0;
 
     tail->has_rows |= event == CMS_ROW;
     tail->has_gap |= event == CMS_GAP;
@@ -124,7 +124,8 @@ static int follow(struct tail *tail)
     do {
         event = cms_stream_next(tail->stream, wait_ms(tail), &err);
         take_event(tail, event, &err);
-        if (cursor_file_due_at(&tail->place) <= clock_steady() && cursor_file_save(&tail->place) < 0)
+        if (tail->cursor_path && cursor_file_due_at(&tail->place) <= clock_steady() &&
+            cursor_file_save(&tail->place) < 0)
             return EXIT_TROUBLE;
     } while (event != CMS_END && event != CMS_FAILED && output_is_open(&tail->output));
 
@@ -146,6 +147,8 @@ static int run(struct tail *tail, struct cms *cms)
     output_open(&tail->output, tail->form == FORM_TEXT ? OUTPUT_TEXT : OUTPUT_DATA);
     if (tail->wants_fold && !(tail->fold = fold_create(&tail->output, tail->form)))
         return command_fail("out of memory");
+    if (tail->form != FORM_JSON)
+        filter_options_add(tail->query, "detail", tail->form == FORM_RAW ? "message" : "line");
     tail->stream = cms_tail(cms, tail->query, cursor_file_cursor(&tail->place), &err);
     if (!tail->stream)
         return command_fail("%s", err.text);

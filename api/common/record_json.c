@@ -6,29 +6,46 @@
 
 #include <errno.h>
 
-static void add_key(struct buffer *out, const char *key)
-{
-    buffer_add_text(out, ",\"");
-    buffer_add_text(out, key);
-    buffer_add_text(out, "\":");
-}
+#define KEY(name) ",\"" name "\":"
 
-static void add_text(struct buffer *out, const char *key, struct span value)
+/* Inlined, so that the length of each key is a constant. */
+__attribute__((always_inline)) static inline void add_text(struct buffer *out, const char *key,
+                                                           struct span value)
 {
     if (value.len) {
-        add_key(out, key);
+        buffer_add_text(out, key);
         text_add_json(out, value);
     }
 }
 
-static void add_message(struct buffer *out, struct span message)
+/* For our own words, which need no escapes. */
+__attribute__((always_inline)) static inline void add_word(struct buffer *out, const char *key,
+                                                           const char *word)
 {
-    add_key(out, "message");
-    if (!text_add_json(out, message)) {
+    buffer_add_text(out, key);
+    buffer_add_char(out, '"');
+    buffer_add_text(out, word);
+    buffer_add_char(out, '"');
+}
+
+static void add_message(struct buffer *out, const struct record *record)
+{
+    buffer_add_text(out, "\"message\":");
+    if (!text_add_json(out, record->message)) {
         buffer_add_text(out, ",\"message_base64\":\"");
-        text_add_base64(out, message);
+        text_add_base64(out, record->message);
         buffer_add_char(out, '"');
     }
+    buffer_add_text(out, KEY("count"));
+    buffer_add_number(out, record->count);
+}
+
+static void add_sender(struct buffer *out, const struct record *record)
+{
+    add_text(out, KEY("host"), record->host);
+    add_text(out, KEY("cname"), record->cname);
+    add_text(out, KEY("program"), record->program);
+    add_text(out, KEY("pid"), record->pid);
 }
 
 void record_add_json_members(struct buffer *out, const struct record *record)
@@ -38,27 +55,40 @@ void record_add_json_members(struct buffer *out, const struct record *record)
     buffer_add_text(out, "\",\"received\":\"");
     timestamp_add_seconds(out, record->received);
     buffer_add_char(out, '"');
-    add_text(out, "source", span_of(record_source_name(record->source)));
-    add_text(out, "host", record->host);
-    add_text(out, "cname", record->cname);
-    add_text(out, "program", record->program);
-    add_text(out, "pid", record->pid);
-    add_text(out, "facility", span_of(record_facility_name(record->priority / 8)));
-    add_text(out, "severity", span_of(record_severity_name(record->priority % 8)));
-    add_text(out, "msgid", record->msgid);
-    add_text(out, "type", record->type);
-    add_text(out, "job", record->job);
+    add_word(out, KEY("source"), record_source_name(record->source));
+    add_sender(out, record);
+    add_word(out, KEY("facility"), record_facility_name(record->priority / 8));
+    add_word(out, KEY("severity"), record_severity_name(record->priority % 8));
+    add_text(out, KEY("msgid"), record->msgid);
+    add_text(out, KEY("type"), record->type);
+    add_text(out, KEY("job"), record->job);
     if (record->fields.len) {
-        add_key(out, "fields");
+        buffer_add_text(out, KEY("fields"));
         buffer_add_span(out, record->fields);
     }
-    add_message(out, record->message);
-    add_key(out, "count");
-    buffer_add_number(out, record->count);
-    add_text(out, "origin", record->origin);
-    buffer_add_text(out, record->trusted ? ",\"trusted\":true" : ",\"trusted\":false");
+    buffer_add_char(out, ',');
+    add_message(out, record);
+    add_text(out, KEY("origin"), record->origin);
+    buffer_add_text(out, record->trusted ? KEY("trusted") "true" : KEY("trusted") "false");
     if (record->imported)
-        buffer_add_text(out, ",\"imported\":true");
+        buffer_add_text(out, KEY("imported") "true");
+}
+
+void record_add_json_detail(struct buffer *out, const struct record *record, enum record_detail detail)
+{
+    if (detail == DETAIL_ALL) {
+        record_add_json_members(out, record);
+        return;
+    }
+    if (detail == DETAIL_LINE) {
+        buffer_add_text(out, "\"time\":\"");
+        timestamp_add(out, record->time);
+        buffer_add_char(out, '"');
+        add_sender(out, record);
+        add_word(out, KEY("severity"), record_severity_name(record->priority % 8));
+        buffer_add_char(out, ',');
+    }
+    add_message(out, record);
 }
 
 void record_add_json_line(struct buffer *out, const struct record *record)

@@ -8,6 +8,13 @@
 
 /* Appends the members, from "time" on, without braces: the caller may add its own around them. */
 void record_add_json_members(struct buffer *out, const struct record *record);
+/* The same with fewer members: those of a line of text output, or only the message and its count. */
+enum record_detail {
+    DETAIL_ALL,
+    DETAIL_LINE,
+    DETAIL_MESSAGE
+};
+void record_add_json_detail(struct buffer *out, const struct record *record, enum record_detail detail);
 /* Appends the whole object and a newline. */
 void record_add_json_line(struct buffer *out, const struct record *record);
 

@@ -150,7 +150,7 @@ static int check_memory(struct counting *counting, struct tally *tally, struct c
 {
     size_t bytes = string_table_memory(&tally->table.labels) + tally->table.capacity * sizeof(struct group) +
                    tally->host_bytes;
-    size_t all = counting->memory += bytes - tally->reported_bytes;
+    size_t grown = bytes - tally->reported_bytes, all = atomic_fetch_add(&counting->memory, grown) + grown;
 
     tally->reported_bytes = bytes;
     return all <= MAX_MEMORY

@@ -29,10 +29,10 @@ void query_service_destroy(struct query_service *service);
 json_t *query_service_status(struct query_service *service);
 
 /* GET /v1/search and GET /v1/tail, as doc/http.md describes them. */
-void query_search(struct query_service *service, struct http_request *request);
-void query_tail(struct query_service *service, struct http_request *request);
+void query_search(struct query_service *service, struct http_request *http);
+void query_tail(struct query_service *service, struct http_request *http);
 /* GET /v1/job and GET /v1/silent, as doc/http-state.md describes them. */
-void query_job(struct query_service *service, struct http_request *request);
-void query_silent(struct query_service *service, struct http_request *request);
+void query_job(struct query_service *service, struct http_request *http);
+void query_silent(struct query_service *service, struct http_request *http);
 
 #endif

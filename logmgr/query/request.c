@@ -26,6 +26,16 @@ static int read_switch(const struct http_param *param, bool *is_on, struct cms_e
     return cms_error_set(err, EINVAL, "%s takes 1 or 0, not '%.60s'", param->key, param->value.data);
 }
 
+static int read_detail(const struct http_param *param, enum record_detail *detail, struct cms_error *err)
+{
+    *detail = span_is(param->value, "line")      ? DETAIL_LINE
+              : span_is(param->value, "message") ? DETAIL_MESSAGE
+                                                 : DETAIL_ALL;
+    if (*detail != DETAIL_ALL || span_is(param->value, "all"))
+        return 0;
+    return cms_error_set(err, EINVAL, "detail takes all, line or message, not '%.60s'", param->value.data);
+}
+
 /* Returns 1 for a key that is not a search's own. */
 static int read_search_param(struct query_request *request, const struct http_param *param,
                              struct cms_error *err)
@@ -74,6 +84,8 @@ static int read_param(struct query_request *request, const struct http_param *pa
         return units_parse_duration(param->value.data, &request->silence, err);
     if (request->kind == QUERY_JOB || (request->kind == QUERY_SILENT && !is_key(param, "nodes")))
         return 1;
+    if (is_key(param, "detail"))
+        return read_detail(param, &request->detail, err);
     if (is_key(param, "limit"))
         return read_number(param, INT64_MAX, &request->limit, err);
     if (request->kind == QUERY_TAIL && is_key(param, "cursor")) {

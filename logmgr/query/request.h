@@ -2,6 +2,7 @@
 #ifndef LOGMGR_QUERY_REQUEST_H
 #define LOGMGR_QUERY_REQUEST_H
 
+#include "common/record_json.h"
 #include "logmgr/join/job_scope.h"
 #include "logmgr/query/group_key.h"
 #include "server/http.h"
@@ -35,6 +36,7 @@ struct query_request {
     int64_t limit, context, silence;
     bool count, nodeset, with_pattern, only_new;
     struct group_keys by;
+    enum record_detail detail;
     const char *cursor;
 };
 

@@ -9,6 +9,7 @@
 struct listing {
     struct answer *answer;
     const struct roster *roster;
+    enum record_detail detail;
     struct neighbours *neighbours; /* NULL without context */
     struct shapes shapes;          /* not clustered without with_pattern */
     struct buffer shape;
@@ -31,7 +32,7 @@ static int take(void *context, struct sort_key key, struct span payload, struct 
     if (ordered_read_record(listing->roster, payload, &record, err) < 0)
         return -1;
     buffer_add_char(out, '{');
-    record_add_json_members(out, &record);
+    record_add_json_detail(out, &record, listing->detail);
     if (listing->shapes.patterns) {
         buffer_clear(&listing->shape);
         pattern_add_shape(&listing->shape, record.message);
@@ -79,7 +80,7 @@ static int list(struct scan *scan, const struct query_request *request, struct l
 int search_records(struct scan *scan, const struct query_request *request, struct answer *answer,
                    struct cms_error *err)
 {
-    struct listing listing = { .answer = answer, .roster = request->roster };
+    struct listing listing = { .answer = answer, .roster = request->roster, .detail = request->detail };
     int result = list(scan, request, &listing, err);
 
     neighbours_destroy(listing.neighbours);

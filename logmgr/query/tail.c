@@ -219,7 +219,7 @@ static enum journal_read gather_matches(struct tail *tail, struct cms_error *err
             buffer_add_char(out, '{');
             add_cursor(tail);
             buffer_add_char(out, ',');
-            record_add_json_members(out, &record);
+            record_add_json_detail(out, &record, tail->request.detail);
             buffer_add_text(out, "}\n");
         }
         if (answer_send_if_full(&tail->answer, err) < 0)
