@@ -52,6 +52,11 @@ static void handle_compact(struct http_request *request, void *context)
         http_fail(request, HTTP_STATUS_UNAVAILABLE, "%s", err.text);
 }
 
+static void handle_state(struct http_request *request, void *context)
+{
+    forward_request(((struct manager *)context)->forwarder, request);
+}
+
 static const struct http_route routes[] = {
     { "POST", "/v1/log", ROLE_USER, handle_log },
     { "POST", "/v1/import", ROLE_WRITER, handle_import },
@@ -60,6 +65,16 @@ static const struct http_route routes[] = {
     { "GET", "/v1/job", ROLE_READER, handle_job },
     { "GET", "/v1/silent", ROLE_READER, handle_silent },
     { "POST", "/v1/compact", ROLE_ADMIN, handle_compact },
+    { "GET", "/v1/nodes", ROLE_READER, handle_state },
+    { "GET", "/v1/node/history", ROLE_READER, handle_state },
+    { "POST", "/v1/node/set", ROLE_OPERATOR, handle_state },
+    { "POST", "/v1/node/clear", ROLE_OPERATOR, handle_state },
+    { "POST", "/v1/node/note", ROLE_OPERATOR, handle_state },
+    { "POST", "/v1/node/import", ROLE_ADMIN, handle_state },
+    { "GET", "/v1/watch", ROLE_READER, handle_state },
+    { "GET", "/v1/jobs", ROLE_READER, handle_state },
+    { "GET", "/v1/reservations", ROLE_READER, handle_state },
+    { "GET", "/v1/sync", ROLE_WRITER, handle_state },
 };
 
 static const struct daemon_type logmgrd = {

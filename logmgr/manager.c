@@ -24,7 +24,16 @@ void *manager_start(const void *first_settings, struct cms_error *err)
     manager->store = store_start(&settings->store, manager->journal, manager->database);
     manager->queries = query_service_create(&settings->search, settings->journal.dir, manager->journal,
                                             manager->store, manager->database);
+    manager->forwarder = forwarder_create(&settings->client);
     return manager;
+}
+
+static bool are_same_endpoints(struct endpoints a, struct endpoints b)
+{
+    for (size_t i = 0; i < a.count && i < b.count; i++)
+        if (strcmp(a.items[i].text, b.items[i].text) != 0)
+            return false;
+    return a.count == b.count;
 }
 
 int manager_reload(void *state, const void *new_settings, json_t *fixed, struct cms_error *err)
@@ -44,6 +53,8 @@ int manager_reload(void *state, const void *new_settings, json_t *fixed, struct 
         json_array_append_new(fixed, json_string("journal.dir"));
     if (!config_is_same(settings->database, manager->started_with->database))
         json_array_append_new(fixed, json_string("database"));
+    if (!are_same_endpoints(settings->client.mirrors, manager->started_with->client.mirrors))
+        json_array_append_new(fixed, json_string("client.mirrors"));
     return 0;
 }
 
@@ -100,6 +111,7 @@ void manager_stop(void *state)
         journal_close(manager->journal);
     if (manager->database)
         database_destroy(manager->database);
+    forwarder_destroy(manager->forwarder);
     pthread_mutex_destroy(&manager->inputs_lock);
     free(manager);
 }

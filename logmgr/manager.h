@@ -3,6 +3,7 @@
 #ifndef LOGMGR_MANAGER_H
 #define LOGMGR_MANAGER_H
 
+#include "logmgr/forward.h"
 #include "logmgr/settings.h"
 
 #include <pthread.h>
@@ -13,6 +14,7 @@ struct manager {
     struct database *database;
     struct store *store;
     struct query_service *queries;
+    struct forwarder *forwarder;
 
     pthread_mutex_t inputs_lock; /* inputs stop while status is still served */
     struct inputs *inputs;       /* NULL from then on */

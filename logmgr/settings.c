@@ -1,6 +1,5 @@
 #include "logmgr/settings.h"
 
-#include "common/client_settings.h"
 #include "logmgr/input/inputs.h"
 
 struct logmgr_group {
@@ -50,6 +49,7 @@ int manager_settings_read(const struct config_sections *sections, void *result, 
 
     if (config_read_group(sections->logmgr, keys, ARRAY_SIZE(keys), &group, err) < 0 ||
         endpoints_read(config_locate(place, "listen"), group.listen, listen, err) < 0 ||
+        client_settings_read_sections(sections, &settings->client, err) < 0 ||
         read_logmgr(place, &group, settings, err) < 0)
         return -1;
     settings->database = sections->database;

@@ -2,8 +2,7 @@
 #ifndef LOGMGR_SETTINGS_H
 #define LOGMGR_SETTINGS_H
 
-#include "common/config_sections.h"
-#include "common/endpoint.h"
+#include "common/client_settings.h"
 #include "logmgr/query/query.h"
 
 struct manager_settings {
@@ -11,6 +10,7 @@ struct manager_settings {
     struct journal_settings journal;
     struct store_settings store;
     struct query_settings search;
+    struct client_settings client; /* for reaching the mirrors */
 };
 
 /* The read_settings of a struct daemon_type, for a struct manager_settings. */

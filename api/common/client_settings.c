@@ -1,7 +1,6 @@
 #include "common/client_settings.h"
 
 #include "common/clock.h"
-#include "common/config_sections.h"
 #include "common/span.h"
 
 struct client_group {
@@ -22,8 +21,8 @@ static const struct config_key keys[] = {
       .max = 7 * USEC_PER_DAY },
 };
 
-int client_settings_read(const struct config_file *file, struct client_settings *settings,
-                         struct cms_error *err)
+int client_settings_read_sections(const struct config_sections *sections, struct client_settings *settings,
+                                  struct cms_error *err)
 {
     static const char *const default_manager = DEFAULT_MANAGER_ADDRESS;
     static const char *const default_mirror = DEFAULT_MIRROR_ADDRESS;
@@ -32,18 +31,26 @@ int client_settings_read(const struct config_file *file, struct client_settings 
                                   .mirrors = { &default_mirror, 1 },
                                   .triggers = { &default_trigger, 1 },
                                   .timeout = 10 * USEC_PER_SEC };
-    struct config_sections sections;
 
-    if (config_sections_read(file, &sections, err) < 0 ||
-        config_read_group(sections.client, keys, ARRAY_SIZE(keys), &group, err) < 0)
+    if (config_read_group(sections->client, keys, ARRAY_SIZE(keys), &group, err) < 0)
         return -1;
     settings->token_file = group.token_file;
-    settings->names_mirrors = sections.client && config_setting_get_member(sections.client, "mirrors");
-    settings->names_triggers = sections.client && config_setting_get_member(sections.client, "triggers");
+    settings->names_mirrors = sections->client && config_setting_get_member(sections->client, "mirrors");
+    settings->names_triggers = sections->client && config_setting_get_member(sections->client, "triggers");
     settings->timeout = group.timeout;
-    const config_setting_t *place = sections.client ? sections.client : sections.root;
+    const config_setting_t *place = sections->client ? sections->client : sections->root;
     if (endpoints_read(config_locate(place, "managers"), group.managers, &settings->managers, err) < 0 ||
         endpoints_read(config_locate(place, "triggers"), group.triggers, &settings->triggers, err) < 0)
         return -1;
     return endpoints_read(config_locate(place, "mirrors"), group.mirrors, &settings->mirrors, err);
+}
+
+int client_settings_read(const struct config_file *file, struct client_settings *settings,
+                         struct cms_error *err)
+{
+    struct config_sections sections;
+
+    return config_sections_read(file, &sections, err) < 0
+               ? -1
+               : client_settings_read_sections(&sections, settings, err);
 }

@@ -2,6 +2,7 @@
 #ifndef COMMON_CLIENT_SETTINGS_H
 #define COMMON_CLIENT_SETTINGS_H
 
+#include "common/config_sections.h"
 #include "common/endpoint.h"
 
 /* Where a manager listens, and clients look for it, unless the configuration says otherwise. */
@@ -20,6 +21,8 @@ struct client_settings {
     int64_t timeout;           /* microseconds */
 };
 
+int client_settings_read_sections(const struct config_sections *sections, struct client_settings *settings,
+                                  struct cms_error *err);
 /* Also refuses unknown keys at the top of the file. */
 int client_settings_read(const struct config_file *file, struct client_settings *settings,
                          struct cms_error *err);

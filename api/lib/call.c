@@ -95,6 +95,16 @@ const struct endpoint *call_endpoint(const struct call *call)
     return &call->service->endpoints[endpoint_index(call)];
 }
 
+int call_status(const struct call *call)
+{
+    return call->exchange ? exchange_status(call->exchange) : 0;
+}
+
+int64_t call_change(const struct call *call)
+{
+    return call->exchange ? exchange_change(call->exchange) : 0;
+}
+
 bool call_may_have_acted(const struct call *call)
 {
     if (!call->exchange || !exchange_was_sent(call->exchange))

@@ -58,6 +58,9 @@ void call_expect_every(struct call *call, int64_t interval);
 
 /* The endpoint that is being tried, or was last. */
 const struct endpoint *call_endpoint(const struct call *call);
+/* The HTTP status and Cms-Change header of that endpoint's answer; 0 without one. */
+int call_status(const struct call *call);
+int64_t call_change(const struct call *call);
 /* Whether that endpoint may have acted on the request. */
 bool call_may_have_acted(const struct call *call);
 /* Whether it, or any that was tried before it, may have. */

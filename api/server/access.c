@@ -1,8 +1,10 @@
 #include "server/access.h"
 
+#include "common/text.h"
 #include "server/access_account.h"
 #include "server/memory.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -60,12 +62,19 @@ const char *access_role_name(enum role role)
     return role_names[role];
 }
 
+static bool find_role(const char *name, enum role least, enum role *role)
+{
+    for (*role = least; *role <= ROLE_ADMIN; (*role)++)
+        if (strcmp(name, role_names[*role]) == 0)
+            return true;
+    return false;
+}
+
 static int read_role(const config_setting_t *setting, const char *name, enum role *role,
                      struct cms_error *err)
 {
-    for (*role = ROLE_READER; *role <= ROLE_ADMIN; (*role)++)
-        if (strcmp(name, role_names[*role]) == 0)
-            return 0;
+    if (find_role(name, ROLE_READER, role))
+        return 0;
     return config_fail(setting, err, "unknown role '%s'; the roles are reader, writer, operator and admin",
                        name);
 }
@@ -183,4 +192,15 @@ bool access_identify_token(const struct access *access, struct span token, struc
     if (found)
         *identity = found->identity;
     return found;
+}
+
+int access_identify_as(const char *name, const char *role, struct identity *identity, struct cms_error *err)
+{
+    if (!name || !*name || strlen(name) >= sizeof(identity->name) || !text_is_clean(span_of(name)))
+        return cms_error_set(err, EINVAL, ACCESS_AS_NAME " must be a name of 1 to %zu bytes of UTF-8",
+                             sizeof(identity->name) - 1);
+    if (!role || !find_role(role, ROLE_USER, &identity->role))
+        return cms_error_set(err, EINVAL, ACCESS_AS_ROLE " must be user, reader, writer, operator or admin");
+    snprintf(identity->name, sizeof(identity->name), "%s", name);
+    return 0;
 }

@@ -24,6 +24,14 @@ void access_identify_user(const struct access *access, uid_t uid, struct identit
 /* Returns false for an unknown token. The time it takes tells nothing about the known ones. */
 bool access_identify_token(const struct access *access, struct span token, struct identity *identity);
 
+/* The parameters with which an admin, such as a manager that passes a request on, speaks for another. */
+#define ACCESS_AS_NAME "as_name"
+#define ACCESS_AS_ROLE "as_role"
+#define ACCESS_AS_UID "as_uid"
+
+/* Reads the first two; either may be NULL, which is an error. */
+int access_identify_as(const char *name, const char *role, struct identity *identity, struct cms_error *err);
+
 const char *access_role_name(enum role role);
 
 #endif

@@ -26,6 +26,7 @@ struct caller {
     int64_t uid;        /* -1 for a token */
     const char *origin; /* unix:USER or http:ADDRESS */
     const char *host;   /* this machine's name on a Unix socket, else the peer's address */
+    bool is_spoken_for; /* an admin gave the role, name and uid; origin and host are that admin's */
 };
 
 enum http_status {
@@ -52,6 +53,8 @@ struct http_param {
 };
 
 const struct caller *http_caller(const struct http_request *request);
+const char *http_method(const struct http_request *request);
+const char *http_path(const struct http_request *request);
 /* The query's parameters in order, repeats included. Returns how many. */
 size_t http_params(const struct http_request *request, const struct http_param **params);
 /* The last value of a parameter, or NULL. */

@@ -70,6 +70,35 @@ const struct caller *http_caller(const struct http_request *request)
     return &request->caller;
 }
 
+const char *http_method(const struct http_request *request)
+{
+    return request->method;
+}
+
+const char *http_path(const struct http_request *request)
+{
+    return request->path;
+}
+
+char *http_request_take_param(struct http_request *request, const char *key)
+{
+    char *value = NULL;
+    size_t kept = 0;
+
+    for (size_t i = 0; i < request->param_count; i++) {
+        struct http_param param = request->params[i];
+        if (strcmp(param.key, key) != 0) {
+            request->params[kept++] = param;
+            continue;
+        }
+        free((char *)param.key);
+        free(value);
+        value = (char *)param.value.data;
+    }
+    request->param_count = kept;
+    return value;
+}
+
 size_t http_params(const struct http_request *request, const struct http_param **params)
 {
     *params = request->params;

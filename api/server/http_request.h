@@ -46,6 +46,8 @@ void http_request_release(struct http_request *request);
 
 /* Decodes the query. Returns false if a key holds a NUL. */
 bool http_request_read_params(struct http_request *request);
+/* Removes a parameter, and returns its last value, which the caller frees; or NULL. */
+char *http_request_take_param(struct http_request *request, const char *key);
 /* Makes http_is_gone() true, and ends a blocked write. */
 void http_request_abandon(struct http_request *request);
 /* The last call of the handler's thread: the loop may free the request at once. */

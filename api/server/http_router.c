@@ -1,5 +1,6 @@
 #include "server/http_router.h"
 
+#include "common/units.h"
 #include "server/http_request.h"
 #include "server/memory.h"
 
@@ -129,14 +130,48 @@ static void refuse_unrouted(struct http_request *request)
         http_fail(request, HTTP_STATUS_NOT_FOUND, "there is no %.200s", request->path);
 }
 
-static void refuse_role(struct http_request *request, enum role needed)
+static void refuse_role(struct http_request *request, const char *action, enum role needed)
 {
     const struct caller *caller = &request->caller;
 
     http_fail(request, HTTP_STATUS_FORBIDDEN, "permission denied: %s needs the role %s, and %s '%s' has %s%s",
-              request->path, access_role_name(needed), caller->uid < 0 ? "token" : "user", caller->name,
+              action, access_role_name(needed), caller->uid < 0 ? "token" : "user", caller->name,
               caller->role == ROLE_USER ? "" : "the role ",
               caller->role == ROLE_USER ? "none" : access_role_name(caller->role));
+}
+
+static bool speak_for(struct http_request *request, const char *name, const char *role, const char *uid)
+{
+    struct caller *caller = &request->caller;
+    struct cms_error err;
+
+    if (caller->role != ROLE_ADMIN) {
+        refuse_role(request, "speaking for another caller", ROLE_ADMIN);
+        return false;
+    }
+    caller->uid = -1;
+    if (access_identify_as(name, role, &request->identity, &err) < 0 ||
+        (uid && units_parse_number(uid, 0, UINT32_MAX, &caller->uid, &err) < 0)) {
+        http_fail(request, HTTP_STATUS_BAD_REQUEST, "%s", err.text);
+        return false;
+    }
+    caller->role = request->identity.role;
+    caller->is_spoken_for = true;
+    return true;
+}
+
+/* Handlers see neither the parameters nor the admin who sent them. */
+static bool settle_caller(struct http_request *request)
+{
+    char *name = http_request_take_param(request, ACCESS_AS_NAME);
+    char *role = http_request_take_param(request, ACCESS_AS_ROLE);
+    char *uid = http_request_take_param(request, ACCESS_AS_UID);
+    bool settled = (!name && !role && !uid) || speak_for(request, name, role, uid);
+
+    free(name);
+    free(role);
+    free(uid);
+    return settled;
 }
 
 static void run(const struct http_router *router, struct entry *entry, struct http_request *request)
@@ -158,10 +193,12 @@ void http_router_handle(struct http_router *router, struct http_request *request
         return;
     if (!entry)
         refuse_unrouted(request);
-    else if (request->caller.role < entry->route->role)
-        refuse_role(request, entry->route->role);
     else if (!http_request_read_params(request))
         http_fail(request, HTTP_STATUS_BAD_REQUEST, "a parameter's name holds a NUL");
+    else if (!settle_caller(request))
+        return;
+    else if (request->caller.role < entry->route->role)
+        refuse_role(request, request->path, entry->route->role);
     else
         run(router, entry, request);
 }
