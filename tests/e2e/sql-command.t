@@ -44,7 +44,8 @@ test_expect_success 'escapes do not reach a terminal' '
 test_expect_success 'a database that is away is an error' '
     port=$(free_port) &&
     cms sql "CREATE USER \`far away\` IDENTIFIED BY '\'' a\"b#c\\\\n;d '\''; GRANT SELECT ON cms.* TO \`far away\`" &&
-    kill_daemon mariadbd TERM && test_expect_code 2 cms sql "SELECT 1" 2>err && grep "cannot reach" err
+    kill_daemon mariadbd && test_expect_code 2 cms sql "SELECT 1" 2>err && grep -F mariadbd.sock err &&
+    resume_stack && kill_daemon mariadbd TERM && test_expect_code 2 cms sql "SELECT 1" 2>err && grep "cannot reach" err
 '
 
 test_expect_success 'host, port, user and password file are used; root is not open on TCP' '

@@ -9,6 +9,7 @@
 #include <inttypes.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/un.h>
 #include <unistd.h>
 
 /* A NULL value adds nothing. */
@@ -25,7 +26,7 @@ static void add_option(struct buffer *out, const char *name, const char *value)
     buffer_add_text(out, "\"\n");
 }
 
-/* The client gets the socket as a descriptor, which also reaches one whose path is too long for connect(). */
+/* A socket whose path is too long for connect() goes to the client as a descriptor. */
 static int add_socket(struct buffer *out, const char *path, struct cms_error *err)
 {
     buffer_add_text(out, "protocol=socket\nhost=localhost\n");
@@ -34,7 +35,12 @@ static int add_socket(struct buffer *out, const char *path, struct cms_error *er
     int fd = open(path, O_PATH);
     if (fd < 0)
         return cms_error_set(err, errno, "cannot reach the database: %m: %s", path);
-    buffer_printf(out, "socket=/proc/self/fd/%d\n", fd);
+    if (strlen(path) < sizeof((struct sockaddr_un){ 0 }.sun_path)) {
+        add_option(out, "socket", path); /* so that its errors name the socket */
+        close(fd);
+    } else {
+        buffer_printf(out, "socket=/proc/self/fd/%d\n", fd);
+    }
     return 0;
 }
 
