@@ -38,7 +38,7 @@ DAEMONS := $(B)/bin/cms-logmgrd $(B)/bin/cms-stated
 LIBRARY := $(B)/lib/libcms.so.$(VERSION)
 LIBRARY_LINKS := $(B)/lib/libcms.so.$(ABI) $(B)/lib/libcms.so
 MIGRATIONS := $(sort $(wildcard sql/[0-9][0-9][0-9]-*.sql))
-GENERATED := $(B)/gen/migrations.inc
+GENERATED := $(B)/gen/migrations.inc $(B)/gen/recognisers.inc
 MAN_PAGES := $(wildcard doc/*.[1-8] doc/man/*.[1-8])
 
 # $(call step,VERB) opens a recipe line: it makes the target's folder and prints one short line.
@@ -68,11 +68,17 @@ $(B)/obj/libraries-found:
 		{ echo 'Packages are missing. On Debian, "init/install-deps.sh build" installs them.' >&2; exit 1; }
 	@mkdir -p $(@D) && touch $@
 
+# $(call c_chars,FILE) prints a file's bytes as C characters, each followed by a comma.
+c_chars = od -An -v -tx1 $(1) | sed -E "s/ (..)/'\\\\x\1',/g"
+
+$(B)/gen/recognisers.inc: init/recognisers.conf
+	$(call step,GEN) $(call c_chars,$<) >$@
+
 # One initialiser a migration: { number, "name", text }.
 $(B)/gen/migrations.inc: $(MIGRATIONS) sql
 	$(call step,GEN) for file in $(MIGRATIONS); do \
 		basename $$file .sql | sed -E 's/^0*([0-9]+)-(.*)/{ \1, "\2", (const char[]){/' && \
-		od -An -v -tx1 $$file | sed -E "s/ (..)/'\\\\x\1',/g" && echo '0 } },' || exit; \
+		$(call c_chars,$$file) && echo '0 } },' || exit; \
 	done >$@
 
 $(B)/obj/common.a: $(COMMON)
@@ -123,6 +129,7 @@ install: all
 	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/include/cms" api/include/cms/*.h
 	install -D -m 644 -t "$(DESTDIR)$(LIBDIR)" $(LIBRARY)
 	cp -P $(LIBRARY_LINKS) "$(DESTDIR)$(LIBDIR)"
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/cms" init/recognisers.conf
 	install -d "$(DESTDIR)$(LIBDIR)/pkgconfig"
 	$(call write_pc,$(PREFIX),$(LIBDIR),$(PREFIX)/include) | \
 		install -m 644 /dev/stdin "$(DESTDIR)$(LIBDIR)/pkgconfig/cms.pc"

@@ -11,8 +11,12 @@
 void *manager_start(const void *first_settings, struct cms_error *err)
 {
     const struct manager_settings *settings = first_settings;
-    struct manager *manager = memory_alloc(1, sizeof(*manager));
+    struct recognisers *recognisers = manager_settings_recognisers(settings, err);
 
+    if (!recognisers)
+        return NULL;
+    recognise_use(recognisers);
+    struct manager *manager = memory_alloc(1, sizeof(*manager));
     manager->started_with = settings;
     pthread_mutex_init(&manager->inputs_lock, NULL);
     if (!(manager->database = database_create(settings->database, err)) ||
@@ -41,10 +45,14 @@ int manager_reload(void *state, const void *new_settings, json_t *fixed, struct 
     const struct manager_settings *settings = new_settings;
     struct manager *manager = state;
     struct journal_settings journal = settings->journal;
+    struct recognisers *recognisers = manager_settings_recognisers(settings, err);
 
-    /* The one step that can fail comes first. */
-    if (inputs_reload(manager->inputs, settings->inputs, err) < 0)
+    /* The steps that can fail come first. */
+    if (!recognisers || inputs_reload(manager->inputs, settings->inputs, err) < 0) {
+        recognisers_drop(recognisers);
         return -1;
+    }
+    recognise_use(recognisers);
     journal.dir = manager->started_with->journal.dir;
     journal_reload(manager->journal, &journal);
     store_reload(manager->store, &settings->store);
@@ -112,6 +120,7 @@ void manager_stop(void *state)
     if (manager->database)
         database_destroy(manager->database);
     forwarder_destroy(manager->forwarder);
+    recognise_use(NULL);
     pthread_mutex_destroy(&manager->inputs_lock);
     free(manager);
 }

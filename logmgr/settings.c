@@ -1,14 +1,16 @@
 #include "logmgr/settings.h"
 
 #include "logmgr/input/inputs.h"
+#include "logmgr/recognise/recognisers.h"
 
 struct logmgr_group {
-    struct config_texts listen;
+    struct config_texts listen, recognisers;
     const config_setting_t *inputs, *journal, *store, *search;
 };
 
 static const struct config_key keys[] = {
     { .name = "listen", .kind = SETTING_TEXTS, .offset = offsetof(struct logmgr_group, listen) },
+    { .name = "recognisers", .kind = SETTING_TEXTS, .offset = offsetof(struct logmgr_group, recognisers) },
     { .name = "inputs", .kind = SETTING_GROUPS, .offset = offsetof(struct logmgr_group, inputs) },
     { .name = "journal", .kind = SETTING_GROUP, .offset = offsetof(struct logmgr_group, journal) },
     { .name = "store", .kind = SETTING_GROUP, .offset = offsetof(struct logmgr_group, store) },
@@ -25,14 +27,32 @@ static int check_database(const config_setting_t *group, struct cms_error *err)
     return 0;
 }
 
+struct recognisers *manager_settings_recognisers(const struct manager_settings *settings,
+                                                 struct cms_error *err)
+{
+    return recognisers_load(config_locate(settings->place, "recognisers"), settings->recognisers, err);
+}
+
+static int check_recognisers(const struct manager_settings *settings, struct cms_error *err)
+{
+    struct recognisers *recognisers = manager_settings_recognisers(settings, err);
+
+    if (!recognisers)
+        return -1;
+    recognisers_drop(recognisers);
+    return 0;
+}
+
 static int read_logmgr(const config_setting_t *place, const struct logmgr_group *group,
                        struct manager_settings *settings, struct cms_error *err)
 {
+    settings->place = place;
     settings->inputs = group->inputs;
+    settings->recognisers = group->recognisers;
     if (!group->journal)
         return config_fail(place, err,
                            "the manager needs a journal: logmgr = { journal = { dir = \"...\"; }; };");
-    if (inputs_check(group->inputs, err) < 0 ||
+    if (inputs_check(group->inputs, err) < 0 || check_recognisers(settings, err) < 0 ||
         journal_settings_read(group->journal, &settings->journal, err) < 0 ||
         store_settings_read(group->store, &settings->store, err) < 0)
         return -1;

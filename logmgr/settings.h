@@ -7,6 +7,8 @@
 
 struct manager_settings {
     const config_setting_t *database, *inputs; /* checked; NULL if absent */
+    const config_setting_t *place;             /* the logmgr group */
+    struct config_texts recognisers;           /* the site's files; checked */
     struct journal_settings journal;
     struct store_settings store;
     struct query_settings search;
@@ -16,5 +18,8 @@ struct manager_settings {
 /* The read_settings of a struct daemon_type, for a struct manager_settings. */
 int manager_settings_read(const struct config_sections *sections, void *result, struct endpoints *listen,
                           struct cms_error *err);
+/* Reads their files again. The caller drops the result. */
+struct recognisers *manager_settings_recognisers(const struct manager_settings *settings,
+                                                 struct cms_error *err);
 
 #endif

@@ -19,6 +19,7 @@ enum {
 
 enum {
     OPTION_FORMAT = OPTION_FIRST,
+    OPTION_COLUMNS,
     OPTION_YEAR,
     OPTION_TZ,
     OPTION_TIMEOUT
@@ -26,19 +27,25 @@ enum {
 
 /* The first ones are the API's parameters of the same names. */
 static const struct option options[] = {
-    { "format", required_argument, NULL, OPTION_FORMAT },   { "year", required_argument, NULL, OPTION_YEAR },
-    { "tz", required_argument, NULL, OPTION_TZ },           { "host", required_argument, NULL, 'w' },
-    { "timeout", required_argument, NULL, OPTION_TIMEOUT }, { 0 },
+    { "format", required_argument, NULL, OPTION_FORMAT },
+    { "columns", required_argument, NULL, OPTION_COLUMNS },
+    { "year", required_argument, NULL, OPTION_YEAR },
+    { "tz", required_argument, NULL, OPTION_TZ },
+    { "host", required_argument, NULL, 'w' },
+    { "timeout", required_argument, NULL, OPTION_TIMEOUT },
+    { 0 },
 };
 
 enum {
-    PARAMETERS = 4
+    PARAMETERS = 5
 };
 
 static const struct command_syntax syntax = {
     .help = "Usage: cms import [OPTION]... FILE...\n"
             "Add log files as history. A FILE may be gzipped; - is standard input.\n\n"
-            "      --format F     syslog, console, dmesg, journal or export; detected by default\n"
+            "      --format F     syslog, console, dmesg, journal, export, sacct, jobcomp, slurmctld,\n"
+            "                     slurmd, pbs, alps, apsched, hwerr or hss; detected by default\n"
+            "      --columns A,B  of sacct -P output that has no header\n"
             "      --year Y       of stamps that have none\n"
             "      --tz ZONE      of stamps that have no offset; the local one by default\n"
             "  -w, --host HOST    of lines that name none\n"

@@ -16,6 +16,8 @@
 struct config_file;
 
 struct config_file *config_file_load(const char *path, struct cms_error *err);
+/* A file that is built into the program. name, for errors, must outlive it. Its lines end in LF. */
+struct config_file *config_file_parse(const char *name, const char *text, struct cms_error *err);
 void config_file_destroy(struct config_file *file);
 const config_setting_t *config_file_root(const struct config_file *file);
 

@@ -13,7 +13,7 @@ struct config_file {
     struct config_source source;
 };
 
-struct config_file *config_file_load(const char *path, struct cms_error *err)
+static struct config_file *load(const char *path, const char *text, struct cms_error *err)
 {
     struct config_file *file = calloc(1, sizeof(*file));
 
@@ -22,7 +22,7 @@ struct config_file *config_file_load(const char *path, struct cms_error *err)
         return NULL;
     }
     config_init(&file->tree);
-    if (config_source_load(&file->source, path, err) < 0)
+    if (config_source_load(&file->source, path, text, err) < 0)
         goto fail;
     if (!config_read_string(&file->tree, buffer_text(&file->source.text))) {
         struct config_place place = config_source_place(&file->source, config_error_line(&file->tree));
@@ -35,6 +35,16 @@ struct config_file *config_file_load(const char *path, struct cms_error *err)
 fail:
     config_file_destroy(file);
     return NULL;
+}
+
+struct config_file *config_file_load(const char *path, struct cms_error *err)
+{
+    return load(path, NULL, err);
+}
+
+struct config_file *config_file_parse(const char *name, const char *text, struct cms_error *err)
+{
+    return load(name, text, err);
 }
 
 void config_file_destroy(struct config_file *file)

@@ -97,9 +97,12 @@ static int add_file(struct config_source *source, const char *path, const struct
     return result;
 }
 
-int config_source_load(struct config_source *source, const char *path, struct cms_error *err)
+int config_source_load(struct config_source *source, const char *path, const char *text,
+                       struct cms_error *err)
 {
-    if (add_file(source, path, NULL, 0, err) < 0)
+    struct config_scan scan = { .source = source, .place = { path, "/", 1 }, .next = text };
+
+    if ((text ? add_text(source, &scan, 0, err) : add_file(source, path, NULL, 0, err)) < 0)
         return -1;
     buffer_text(&source->text);
     if (source->text.failed || source->places.failed)

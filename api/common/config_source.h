@@ -21,8 +21,9 @@ struct config_source {
     struct buffer kept;   /* pointers to free */
 };
 
-/* The caller releases the source, after an error too. */
-int config_source_load(struct config_source *source, const char *path, struct cms_error *err);
+/* Reads the file, unless text is given in its place. The caller releases the source, after an error too. */
+int config_source_load(struct config_source *source, const char *path, const char *text,
+                       struct cms_error *err);
 void config_source_release(struct config_source *source);
 
 /* Lines count from 1; one that is out of range gives the nearest. */

@@ -72,7 +72,7 @@ struct regex_scratch *regex_scratch_create(void)
 {
     struct regex_scratch *scratch = calloc(1, sizeof(*scratch));
 
-    if (!scratch || !(scratch->data = pcre2_match_data_create(1, NULL)) ||
+    if (!scratch || !(scratch->data = pcre2_match_data_create(REGEX_GROUPS_MAX + 1, NULL)) ||
         !(scratch->limits = pcre2_match_context_create(NULL))) {
         regex_scratch_destroy(scratch);
         return NULL;
@@ -115,6 +115,34 @@ enum regex_result regex_match(const struct regex *regex, struct span subject, st
     if (status == PCRE2_ERROR_NOMATCH)
         return REGEX_NO_MATCH;
     return status >= 0 ? REGEX_MATCH : REGEX_GAVE_UP;
+}
+
+void regex_scratch_limit(struct regex_scratch *scratch, uint32_t steps)
+{
+    pcre2_set_match_limit(scratch->limits, steps);
+}
+
+const char *regex_group_name(const struct regex *regex, size_t index, unsigned *number)
+{
+    uint32_t count = 0, entry_size = 0;
+    PCRE2_SPTR table;
+
+    pcre2_pattern_info(regex->code, PCRE2_INFO_NAMECOUNT, &count);
+    if (index >= count)
+        return NULL;
+    pcre2_pattern_info(regex->code, PCRE2_INFO_NAMEENTRYSIZE, &entry_size);
+    pcre2_pattern_info(regex->code, PCRE2_INFO_NAMETABLE, (void *)&table);
+    PCRE2_SPTR entry = table + index * entry_size;
+    *number = (unsigned)entry[0] << 8 | entry[1];
+    return (const char *)entry + 2;
+}
+
+struct span regex_captured(const struct regex_scratch *scratch, struct span subject, unsigned number)
+{
+    if (number > REGEX_GROUPS_MAX)
+        return span_of(NULL);
+    const PCRE2_SIZE *ends = pcre2_get_ovector_pointer(scratch->data) + 2 * (size_t)number;
+    return ends[0] < ends[1] ? span_make(subject.data + ends[0], ends[1] - ends[0]) : span_of(NULL);
 }
 
 void regex_add_quoted(struct buffer *pattern, struct span text)

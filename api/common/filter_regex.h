@@ -1,4 +1,4 @@
-/* filter_regex.h - regular expressions over messages, which need not be UTF-8. Private to filter*.c.
+/* filter_regex.h - regular expressions over messages, which need not be UTF-8.
  * Threads: a regex is only read. Each thread matches with a regex_scratch of its own. */
 #ifndef COMMON_FILTER_REGEX_H
 #define COMMON_FILTER_REGEX_H
@@ -21,6 +21,18 @@ enum regex_result {
 };
 
 enum regex_result regex_match(const struct regex *regex, struct span subject, struct regex_scratch *scratch);
+
+/* Lowers the work limit of a scratch, which suits a search of the longest message. */
+void regex_scratch_limit(struct regex_scratch *scratch, uint32_t steps);
+
+enum {
+    REGEX_GROUPS_MAX = 31 /* later groups capture nothing */
+};
+
+/* The named groups in the order of their names, of which two may be equal; NULL past the last. */
+const char *regex_group_name(const struct regex *regex, size_t index, unsigned *number);
+/* What a group captured in the match that scratch has just found; empty if it took no part. */
+struct span regex_captured(const struct regex_scratch *scratch, struct span subject, unsigned number);
 
 /* Appends a pattern that matches the text, which is UTF-8. */
 void regex_add_quoted(struct buffer *pattern, struct span text);

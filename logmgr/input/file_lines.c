@@ -78,6 +78,7 @@ static enum file_progress take_lines(struct file_table *table, struct followed_f
                                .finished = finished && bytes.len < FILE_CHUNK };
     size_t taken = 0;
 
+    table->input->intake.zone = table->input->settings->zone;
     reading.blank.received = clock_now();
     reading.blank.trusted = table->input->settings->trusted;
     reading.blank.origin = span_of(file->series->origin);

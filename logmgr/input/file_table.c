@@ -26,7 +26,9 @@ struct file_series *file_table_find_series(const struct file_table *table, const
 struct file_series *file_table_series(struct file_table *table, const char *name)
 {
     const struct input_settings *settings = table->input->settings;
-    struct line_settings lines = { .format = settings->format, .zone = settings->zone };
+    struct line_settings lines = { .format = settings->format,
+                                   .columns = settings->columns,
+                                   .zone = settings->zone };
     struct file_series *series = file_table_find_series(table, name);
 
     if (series)
@@ -119,7 +121,7 @@ struct followed_file *file_table_add(struct file_table *table, struct file_serie
     return file;
 }
 
-/* A mark is a cursor and then the name of the series. */
+/* A mark is a cursor, the name of the series, a NUL and what the parser has learnt from a header. */
 static void load_mark(struct span key, struct span bytes, void *context)
 {
     struct file_table *table = context;
@@ -132,6 +134,8 @@ static void load_mark(struct span key, struct span bytes, void *context)
         struct followed_file *file = insert(table, file_table_series(table, name), name, &cursor);
         snprintf(file->key, sizeof(file->key), "%.*s", (int)key.len, key.data);
         file->unsaved = false;
+        if (!file->next && strlen(name) < bytes.len) /* the newest so far */
+            line_parser_restore_header(file->series->parser, span_after(bytes, strlen(name) + 1));
     }
     free(name);
 }
@@ -147,6 +151,8 @@ bool file_table_commit(struct file_table *table, struct followed_file *file, con
 
     file_cursor_encode(cursor, &bytes);
     buffer_add_text(&bytes, file->series->name);
+    buffer_add_char(&bytes, '\0');
+    line_parser_save_header(file->series->parser, &bytes);
     memory_require_buffer(&bytes);
     struct journal_mark mark = { JOURNAL_MARK_BYTES, span_of(file->key), .bytes = buffer_span(&bytes) };
     bool saved = input_commit(table->input, &mark);

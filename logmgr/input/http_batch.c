@@ -78,15 +78,16 @@ int http_batch_commit(struct http_batch *batch, struct journal *journal)
 {
     struct journal_mark mark = { JOURNAL_MARK_COUNTER, buffer_span(&batch->key), batch->number, { 0 } };
     struct cms_error err;
-    uint64_t end = 0;
 
     if (is_too_large(batch)) {
         http_fail(batch->request, 413, "too many records for one request: send fewer lines at a time");
         return -1;
     }
-    int result = intake_commit(&batch->intake, journal, mark.key.len ? &mark : NULL, &end, &err);
+    int result = intake_commit(&batch->intake, journal, mark.key.len ? &mark : NULL, &batch->end, &err);
     batch->repeat = result == 1;
-    if (result >= 0 && journal_sync(journal, batch->repeat ? journal_end(journal) : end, &err) == 0)
+    if (batch->repeat)
+        batch->end = journal_end(journal);
+    if (result >= 0 && journal_sync(journal, batch->end, &err) == 0)
         return 0;
     http_fail(batch->request, 503, "%s", err.text);
     return -1;

@@ -12,7 +12,8 @@ struct http_batch {
     struct intake intake;
     struct buffer key; /* of the client's mark; empty if the batch has no number */
     uint64_t number;
-    bool repeat; /* set by http_batch_commit(): it had been taken before */
+    bool repeat;  /* set by http_batch_commit(): it had been taken before */
+    uint64_t end; /* likewise: a position in the journal after its records */
 };
 
 /* Reads client and batch, and refuses any other parameter that is not in known, a list that ends in NULL.

@@ -160,6 +160,7 @@ void input_add_syslog(struct input *input, const struct sender *sender, struct f
     struct intake *intake = &input->intake;
     struct record record = RECORD_INIT;
 
+    intake->zone = settings->zone;
     record.received = now;
     record.trusted = settings->trusted;
     record.origin = sender->origin;

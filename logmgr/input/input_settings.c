@@ -9,7 +9,7 @@
 /* An entry as the file has it. */
 struct entry {
     const config_setting_t *group, *tls;
-    const char *type, *timezone, *address, *path, *glob, *format, *host, *host_regex, *program;
+    const char *type, *timezone, *address, *path, *glob, *format, *columns, *host, *host_regex, *program;
     int64_t port;
     bool trusted;
 };
@@ -40,6 +40,7 @@ static const struct {
     { { KEY(path, SETTING_PATH) }, FOR_UNIX, FOR_UNIX },
     { { KEY(glob, SETTING_PATH) }, FOR_FILE, FOR_FILE },
     { { KEY(format, SETTING_TEXT) }, FOR_FILE, 0 },
+    { { KEY(columns, SETTING_TEXT) }, FOR_FILE, 0 },
     { { KEY(host, SETTING_TEXT) }, FOR_FILE, 0 },
     { { KEY(host_regex, SETTING_TEXT) }, FOR_FILE, 0 },
     { { KEY(program, SETTING_TEXT) }, FOR_FILE, 0 },
@@ -149,19 +150,29 @@ static int read_network(struct input_settings *settings, const struct entry *ent
     return entry->tls ? read_tls(settings, entry, err) : 0;
 }
 
+static bool makes_a_parser(const char *format, const char *columns, struct cms_error *err)
+{
+    struct line_settings lines = { .format = format, .columns = columns };
+    struct line_parser *parser = line_parser_create(&lines, err);
+    bool made = parser;
+
+    line_parser_destroy(parser);
+    return made;
+}
+
 static int read_file(struct input_settings *settings, const struct entry *entry, struct cms_error *err)
 {
-    struct line_parser *parser = line_parser_create(&(struct line_settings){ .format = entry->format }, err);
-
-    if (!parser)
+    if (!makes_a_parser(entry->format, NULL, err))
         return blame(entry, "format", err);
-    line_parser_destroy(parser);
+    if (!makes_a_parser(entry->format, entry->columns, err))
+        return blame(entry, "columns", err);
     if (entry->host && entry->host_regex)
         return config_fail(entry->group, err, "give host or host_regex, not both");
     settings->place = settings->naming.glob = keep(settings, entry->glob);
     settings->naming.host = keep(settings, entry->host);
     settings->naming.named_for_host = strcmp(entry->format, "console") == 0;
     settings->format = keep(settings, entry->format);
+    settings->columns = keep(settings, entry->columns);
     settings->program = keep(settings, entry->program);
     if (keep(settings, entry->host_regex) &&
         file_naming_set_regex(&settings->naming, entry->host_regex, err) < 0)

@@ -33,7 +33,7 @@ struct input_settings {
     const char *path; /* unix */
 
     struct file_naming naming; /* file */
-    const char *format, *program;
+    const char *format, *columns, *program;
 
     struct buffer identity; /* equal for two entries if one's input can serve for the other */
     void **owned;

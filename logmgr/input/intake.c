@@ -26,6 +26,8 @@ void intake_add(struct intake *intake, struct record *record)
 {
     unsigned mended = record_settle(record, &intake->scratch);
 
+    if (recognise(&intake->recognition, record, &intake->scratch, intake->zone))
+        mended |= record_settle(record, &intake->scratch);
     intake->tally[INTAKE_RECEIVED]++;
     intake->tally[INTAKE_TRUNCATED] += (mended & RECORD_TRUNCATED) != 0;
     intake->tally[INTAKE_BAD_STAMP] += (mended & RECORD_BAD_STAMP) != 0;
@@ -71,6 +73,7 @@ int intake_commit(struct intake *intake, struct journal *journal, const struct j
 void intake_discard(struct intake *intake)
 {
     journal_batch_clear(&intake->batch);
+    recognition_pause(&intake->recognition);
     memset(intake->tally, 0, sizeof(intake->tally));
 }
 
@@ -78,6 +81,7 @@ void intake_release(struct intake *intake)
 {
     intake_discard(intake);
     journal_batch_release(&intake->batch);
+    recognition_release(&intake->recognition);
     record_scratch_release(&intake->scratch);
 }
 

@@ -3,6 +3,7 @@
 #define LOGMGR_INPUT_INTAKE_H
 
 #include "logmgr/journal/journal.h"
+#include "logmgr/recognise/recognise.h"
 
 /* Counted since the daemon started, over all inputs. */
 enum intake_counter {
@@ -19,11 +20,13 @@ enum intake_counter {
 /* Zeroed at first; one thread at a time. */
 struct intake {
     struct journal_batch batch;
-    struct record_scratch scratch;   /* for the parser that fills in the next record, too */
+    struct record_scratch scratch; /* for the parser that fills in the next record, too */
+    const struct zone *zone;       /* of times inside messages; NULL for the manager's own */
+    struct recognition recognition;
     uint32_t tally[INTAKE_COUNTERS]; /* of the batch; counted once that is in the journal */
 };
 
-/* Settles the record, whose received, origin and trusted are set, and adds it to the batch. */
+/* Settles the record, whose received, origin and trusted are set, recognises it and adds it to the batch. */
 void intake_add(struct intake *intake, struct record *record);
 /* Before intake_add(), for a record made from only the start of what was sent. */
 void intake_flag_cut(struct intake *intake, struct record *record);

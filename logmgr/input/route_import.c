@@ -5,7 +5,9 @@
 #include "common/units.h"
 #include "logmgr/input/http_batch.h"
 #include "logmgr/input/routes.h"
+#include "logmgr/journal/cursor.h"
 #include "logmgr/parse/lines.h"
+#include "logmgr/recognise/finding.h"
 #include "server/memory.h"
 
 #include <errno.h>
@@ -19,7 +21,7 @@ struct import {
     struct http_batch batch;
     struct zone *zone;
     struct line_parser *parser;
-    size_t accepted, unparsed;
+    size_t accepted, unparsed, events;
 };
 
 static int open_parser(struct import *import, const struct http_request *request, struct cms_error *err)
@@ -33,6 +35,7 @@ static int open_parser(struct import *import, const struct http_request *request
         return -1;
 
     struct line_settings settings = { .format = http_param(request, "format"),
+                                      .columns = http_param(request, "columns"),
                                       .zone = import->zone,
                                       .year = (int)year,
                                       .keep_origin = http_caller(request)->role == ROLE_ADMIN };
@@ -59,6 +62,7 @@ static void add_lines(struct import *import, const struct http_request *request)
     const struct record defaults = default_record(request);
     struct span body = http_body(request), line;
 
+    import->batch.intake.zone = import->zone;
     line_parser_preview(import->parser, body, defaults.received);
     while (take_line(&body, &line)) {
         struct record record = defaults;
@@ -69,19 +73,23 @@ static void add_lines(struct import *import, const struct http_request *request)
         http_batch_add(&import->batch, &record);
         import->accepted++;
         import->unparsed += result == LINE_UNPARSED;
+        import->events += finding_is_for_state(record.type);
     }
 }
 
-static void answer(const struct import *import, struct http_request *request)
+static void answer(const struct import *import, const struct journal *journal, struct http_request *request)
 {
-    struct buffer state = { 0 };
+    struct buffer state = { 0 }, cursor = { 0 };
 
+    cursor_add(&cursor, journal_id(journal), import->batch.end);
     line_parser_save(import->parser, &state);
     http_reply(request, 200,
-               memory_require(json_pack("{sIsIssss}", "accepted", (json_int_t)import->accepted, "unparsed",
-                                        (json_int_t)import->unparsed, "format",
+               memory_require(json_pack("{sIsIsIssssss}", "accepted", (json_int_t)import->accepted,
+                                        "unparsed", (json_int_t)import->unparsed, "events",
+                                        (json_int_t)import->events, "cursor", buffer_text(&cursor), "format",
                                         line_parser_format(import->parser), "state", buffer_text(&state))));
     buffer_release(&state);
+    buffer_release(&cursor);
 }
 
 static void import_part(struct import *import, struct journal *journal, struct http_request *request)
@@ -91,12 +99,12 @@ static void import_part(struct import *import, struct journal *journal, struct h
         return;
     if (!import->batch.repeat)
         intake_count(INTAKE_UNPARSED, import->unparsed);
-    answer(import, request);
+    answer(import, journal, request);
 }
 
 void route_import(struct journal *journal, struct http_request *request)
 {
-    static const char *const params[] = { "format", "year", "tz", "host", "state", NULL };
+    static const char *const params[] = { "format", "columns", "year", "tz", "host", "state", NULL };
     struct import import = { 0 };
     struct cms_error err;
 

@@ -2,21 +2,13 @@
 #include "common/take.h"
 #include "logmgr/parse/formats.h"
 #include "logmgr/parse/stamp.h"
+#include "logmgr/recognise/daemons.h"
 
 enum format_fit format_syslog(struct format_line *line)
 {
     if (syslog_parse(line->text, line->context, line->record, line->scratch) != SYSLOG_NO_HEADER)
         return FIT_SURE;
     return line->record->message.len < line->text.len ? FIT_LOOSE : FIT_NONE; /* it had a priority */
-}
-
-/* c0-0c1s8n2 */
-static bool is_cray_node(struct span word)
-{
-    for (const char *mark = "c-csn"; *mark; mark++)
-        if (!take_char(&word, *mark) || !take_while(&word, ascii_is_digit).len)
-            return false;
-    return !word.len;
 }
 
 /* ConMan and Cray put a stamp before each line, and conserver one in brackets. Cray's file holds all nodes.

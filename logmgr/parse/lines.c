@@ -15,6 +15,8 @@
 
 enum {
     DETECTION_LINES = 200,
+    TELLING_WEIGHT = 10, /* in lines that merely fit */
+    DAEMON_INFO = 30,
     YEARS_TRIED = 6,
     STAMPS_PER_MISFIT = 200, /* rarer misfits are a few wrong clocks, and do not move the whole file */
 };
@@ -22,19 +24,34 @@ enum {
 struct format {
     const char *name;
     enum format_fit (*read)(struct format_line *line);
+    enum record_source source; /* with a program, of every line in the file, understood or not */
+    const char *program;
 };
 
 /* Of two that fit equally well, detection takes the earlier. */
 static const struct format formats[] = {
-    { "journal", format_journal }, { "export", format_export },   { "dmesg", format_dmesg },
-    { "syslog", format_syslog },   { "console", format_console },
+    { "journal", format_journal, SOURCE_SYSLOG, NULL },
+    { "export", format_export, SOURCE_SYSLOG, NULL },
+    { "slurmctld", format_slurmctld, SOURCE_SCHEDULER, "slurmctld" },
+    { "slurmd", format_slurmd, SOURCE_SCHEDULER, "slurmd" },
+    { "sacct", format_sacct, SOURCE_SCHEDULER, "sacct" },
+    { "jobcomp", format_jobcomp, SOURCE_SCHEDULER, "jobcomp" },
+    { "pbs", format_pbs, SOURCE_SCHEDULER, "pbs_server" },
+    { "alps", format_alps, SOURCE_SCHEDULER, "alps" },
+    { "apsched", format_apsched, SOURCE_SCHEDULER, "apsched" },
+    { "hwerr", format_hwerr, SOURCE_HARDWARE, "hwerr" },
+    { "hss", format_hss, SOURCE_HARDWARE, "hss" },
+    { "dmesg", format_dmesg, SOURCE_SYSLOG, NULL },
+    { "syslog", format_syslog, SOURCE_SYSLOG, NULL },
+    { "console", format_console, SOURCE_SYSLOG, NULL },
 };
-static const struct format undetected = { "syslog", format_syslog };
+static const struct format undetected = { "syslog", format_syslog, SOURCE_SYSLOG, NULL };
 
 /* All that is carried from line to line. */
 struct line_state {
     const struct format *format;
     struct year_tracker years;
+    struct sacct_columns columns;
 };
 
 struct line_parser {
@@ -67,6 +84,14 @@ static void refuse_format(const char *name, struct cms_error *err)
     buffer_release(&known);
 }
 
+static int set_columns(struct line_state *state, const char *columns, struct cms_error *err)
+{
+    if (state->format != &undetected && state->format->read != format_sacct)
+        return cms_error_set(err, EINVAL, "columns are for the format sacct, not %s", state->format->name);
+    state->format = find_format("sacct");
+    return sacct_columns_set(&state->columns, columns, err);
+}
+
 struct line_parser *line_parser_create(const struct line_settings *settings, struct cms_error *err)
 {
     const struct format *format = settings->format ? find_format(settings->format) : &undetected;
@@ -78,8 +103,12 @@ struct line_parser *line_parser_create(const struct line_settings *settings, str
     struct line_parser *parser = memory_alloc(1, sizeof(*parser));
     parser->zone = settings->zone;
     parser->keep_origin = settings->keep_origin;
-    parser->state =
-        (struct line_state){ format, { .first_year = settings->year, .given = settings->year != 0 } };
+    parser->state.format = format;
+    parser->state.years = (struct year_tracker){ .first_year = settings->year, .given = settings->year != 0 };
+    if (settings->columns && set_columns(&parser->state, settings->columns, err) < 0) {
+        line_parser_destroy(parser);
+        return NULL;
+    }
     return parser;
 }
 
@@ -105,13 +134,32 @@ static bool trim_to_content(struct span *line)
     return false;
 }
 
+struct finding format_finding(const struct format_line *line)
+{
+    const struct syslog_context *context = line->context;
+    int64_t time = line->record->time != RECORD_NO_TIME ? line->record->time : context->years->line_time;
+
+    return (struct finding){ line->record, line->scratch, context->zone, .near = time ? time : context->now };
+}
+
+static void set_defaults(const struct format *format, struct span text, struct record *record)
+{
+    if (!format->program)
+        return;
+    record->source = (uint8_t)format->source;
+    record->program = span_of(format->program);
+    record->priority = DAEMON_INFO;
+    record->message = text;
+}
+
 static enum format_fit read_line(struct line_parser *parser, struct line_state *state, struct span text,
                                  struct record *record, struct record_scratch *scratch)
 {
     struct syslog_context context = { .now = record->received, .zone = parser->zone, .years = &state->years };
-    struct format_line line = { text, &context, parser->keep_origin, record, scratch, NULL };
-    struct record before = *record;
+    struct format_line line = { text, &context, &state->columns, parser->keep_origin, record, scratch, NULL };
 
+    set_defaults(state->format, text, record);
+    struct record before = *record;
     enum format_fit fit = state->format->read(&line);
     json_decref(parser->object);
     parser->object = line.object;
@@ -129,7 +177,7 @@ static enum format_fit read_line(struct line_parser *parser, struct line_state *
 /* What lines would come to, if they were read from a state. */
 struct trial {
     struct line_state state;
-    size_t sure_lines;
+    size_t score;
     int64_t first_time; /* 0 if no line had a stamp */
 };
 
@@ -144,7 +192,8 @@ static void run_trial(struct line_parser *parser, struct trial *trial, struct sp
             continue;
         struct record record = RECORD_INIT;
         record.received = now;
-        trial->sure_lines += read_line(parser, &trial->state, line, &record, &scratch) >= FIT_SURE;
+        enum format_fit fit = read_line(parser, &trial->state, line, &record, &scratch);
+        trial->score += fit >= FIT_TELLING ? TELLING_WEIGHT : fit == FIT_SURE;
         if (!trial->first_time)
             trial->first_time = trial->state.years.line_time;
         limit--;
@@ -157,10 +206,10 @@ static void detect_format(struct line_parser *parser, struct span lines, size_t 
     size_t most = 0;
 
     for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
-        struct trial trial = { .state = { &formats[i], parser->state.years } };
+        struct trial trial = { .state = { .format = &formats[i], .years = parser->state.years } };
         run_trial(parser, &trial, lines, limit, now);
-        if (trial.sure_lines > most) {
-            most = trial.sure_lines;
+        if (trial.score > most) {
+            most = trial.score;
             parser->state.format = &formats[i];
         }
     }
@@ -173,7 +222,7 @@ static void choose_first_year(struct line_parser *parser, struct span lines, int
     int latest = year_of(now + USEC_PER_DAY);
 
     for (int year = latest; year > latest - YEARS_TRIED; year--) {
-        struct trial trial = { .state = { parser->state.format, { .first_year = year } } };
+        struct trial trial = { .state = { .format = parser->state.format, .years = { .first_year = year } } };
         run_trial(parser, &trial, lines, SIZE_MAX, now);
         if (trial.state.years.misfits * STAMPS_PER_MISFIT <= trial.state.years.stamps) {
             parser->state.years.first_year = trial.state.years.stamps ? year : 0;
@@ -232,6 +281,19 @@ void line_parser_save(const struct line_parser *parser, struct buffer *state)
     buffer_printf(state, "%s_%d_%" PRId64 "_%" PRId64 "_%" PRId64,
                   parser->state.format == &undetected ? "none" : parser->state.format->name,
                   years->first_year, years->previous, years->before_new_year, years->line_time);
+    if (parser->state.columns.ending != SACCT_ENDING_UNKNOWN)
+        buffer_add_char(state, '_');
+    line_parser_save_header(parser, state);
+}
+
+void line_parser_save_header(const struct line_parser *parser, struct buffer *header)
+{
+    sacct_columns_save(&parser->state.columns, header);
+}
+
+bool line_parser_restore_header(struct line_parser *parser, struct span header)
+{
+    return !header.len || sacct_columns_restore(&parser->state.columns, header);
 }
 
 static bool next_number(char **rest, int64_t max, int64_t *number)
@@ -254,7 +316,8 @@ static bool read_state(char *rest, struct line_state *state)
     years->first_year = years->given ? years->first_year : (int)first_year;
     return next_number(&rest, STATE_TIME_MAX, &years->previous) &&
            next_number(&rest, STATE_TIME_MAX, &years->before_new_year) &&
-           next_number(&rest, STATE_TIME_MAX, &years->line_time) && !rest;
+           next_number(&rest, STATE_TIME_MAX, &years->line_time) &&
+           (!rest || sacct_columns_restore(&state->columns, span_of(rest)));
 }
 
 int line_parser_restore(struct line_parser *parser, const char *state, struct cms_error *err)

@@ -6,7 +6,8 @@
 #include "common/zone.h"
 
 struct line_settings {
-    const char *format;      /* syslog, console, dmesg, journal or export; NULL to detect it */
+    const char *format;      /* one of those in doc/records.md; NULL to detect it */
+    const char *columns;     /* of sacct output without a header, with commas between them; or NULL */
     const struct zone *zone; /* borrowed; of stamps without an offset */
     int year;                /* of the first stamp without one; 0 for the nearest sensible one */
     bool keep_origin;        /* an export's records keep their origin and trust; else no line can set those */
@@ -29,6 +30,9 @@ const char *line_parser_format(const struct line_parser *parser);
  */
 void line_parser_save(const struct line_parser *parser, struct buffer *state);
 int line_parser_restore(struct line_parser *parser, const char *state, struct cms_error *err);
+/* The same for a header alone, which unlike the time of a line still holds after a pause. It may be empty. */
+void line_parser_save_header(const struct line_parser *parser, struct buffer *header);
+bool line_parser_restore_header(struct line_parser *parser, struct span header);
 
 enum line_result {
     LINE_RECORD,

@@ -4,6 +4,7 @@
 #include "common/clock.h"
 #include "common/record_json.h"
 #include "common/text.h"
+#include "logmgr/journal/cursor.h"
 #include "server/memory.h"
 
 #include <errno.h>
@@ -19,7 +20,6 @@
 enum {
     MAX_JOURNAL_LINES = 100000,
     RECORDS_BETWEEN_CHECKS = 4096,
-    HEX_DIGITS = 16
 };
 
 struct tail {
@@ -33,36 +33,13 @@ struct tail {
     bool has_warned_of_regex;
 };
 
-static void add_hex(struct buffer *out, uint64_t number)
-{
-    char digits[HEX_DIGITS];
-
-    for (int i = HEX_DIGITS; i-- > 0; number >>= 4)
-        digits[i] = "0123456789abcdef"[number & 15];
-    buffer_add(out, digits, sizeof(digits));
-}
-
 static void add_cursor(struct tail *tail)
 {
     struct buffer *out = &tail->answer.lines;
 
     buffer_add_text(out, "\"cursor\":\"");
-    add_hex(out, journal_id(tail->service->journal));
-    buffer_add_char(out, '-');
-    add_hex(out, journal_reader_position(tail->reader));
+    cursor_add(out, journal_id(tail->service->journal), journal_reader_position(tail->reader));
     buffer_add_char(out, '"');
-}
-
-static int parse_cursor(const char *text, uint64_t *journal, uint64_t *position, struct cms_error *err)
-{
-    const char *digits = "0123456789abcdef";
-
-    if (strspn(text, digits) != HEX_DIGITS || text[HEX_DIGITS] != '-' ||
-        strspn(text + HEX_DIGITS + 1, digits) != HEX_DIGITS || text[2 * HEX_DIGITS + 1] != '\0')
-        return cms_error_set(err, EINVAL, "'%.60s' is not a cursor that a tail gave", text);
-    *journal = strtoull(text, NULL, 16);
-    *position = strtoull(text + HEX_DIGITS + 1, NULL, 16);
-    return 0;
 }
 
 static void add_gap(struct tail *tail, const char *cause)
@@ -282,7 +259,7 @@ void query_tail(struct query_service *service, struct http_request *http)
     struct cms_error err;
 
     if (query_request_read(&tail.request, http, QUERY_TAIL, &service->context, clock_now(), &err) < 0 ||
-        (tail.request.cursor && parse_cursor(tail.request.cursor, &journal, &position, &err) < 0)) {
+        (tail.request.cursor && cursor_parse(tail.request.cursor, &journal, &position, &err) < 0)) {
         http_fail(http, query_failure_status(errno), "%s", err.text);
         query_request_release(&tail.request);
         return;

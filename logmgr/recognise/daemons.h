@@ -1,0 +1,19 @@
+/* daemons.h - the messages of schedulers and of Cray's supervisory system, by whatever input they came.
+ * Each call returns whether the record is now an event. Wordings count only at the start of a message, so
+ * that a user's text, quoted in another line, is never taken for one. */
+#ifndef LOGMGR_RECOGNISE_DAEMONS_H
+#define LOGMGR_RECOGNISE_DAEMONS_H
+
+#include "logmgr/recognise/finding.h"
+
+/* A line that is no event still gets the job that it names. */
+bool recognise_slurmctld(struct finding *finding);
+/* aprun and apsys. */
+bool recognise_aprun(struct finding *finding);
+bool recognise_apsched(struct finding *finding);
+bool recognise_hss(struct finding *finding);
+
+/* c0-0c1s8n2 */
+bool is_cray_node(struct span word);
+
+#endif
