@@ -7,6 +7,7 @@
 #include "common/clock.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 
 enum {
@@ -15,27 +16,55 @@ enum {
 };
 
 struct daemon {
-    const char *name;
+    char name[16], socket[32];
     int (*start)(const struct stack *stack, struct process *process, struct cms_error *err);
-    const char *socket;
     enum probe_result (*probe)(const char *socket);
 };
 
-static int start_ours(const struct stack *stack, struct process *process, struct cms_error *err)
-{
-    char name[32], program[PATH_MAX];
+#define MIRROR_PREFIX "stated-"
 
-    snprintf(name, sizeof(name), "cms-%s", process->name);
-    if (process_find_program(name, program, err) < 0)
+static int start_manager(const struct stack *stack, struct process *process, struct cms_error *err)
+{
+    char program[PATH_MAX];
+
+    if (process_find_program("cms-logmgrd", program, err) < 0)
         return -1;
     return process_start(process, (const char *[]){ program, "--config", stack->config, NULL }, -1, err);
 }
 
-/* In the order of starting. */
-static const struct daemon daemons[] = {
-    { DAEMON_DATABASE, mariadb_start, STACK_DATABASE_SOCKET, probe_database },
-    { DAEMON_MANAGER, start_ours, STACK_MANAGER_SOCKET, probe_daemon },
+static int start_mirror(const struct stack *stack, struct process *process, struct cms_error *err)
+{
+    char program[PATH_MAX];
+    const char *argv[] = {
+        program, "--config", stack->config, "--mirror", process->name + strlen(MIRROR_PREFIX), NULL
+    };
+
+    if (process_find_program("cms-stated", program, err) < 0)
+        return -1;
+    return process_start(process, argv, -1, err);
+}
+
+/* In the order of starting. The mirrors follow them. */
+static const struct daemon singles[] = {
+    { DAEMON_DATABASE, STACK_DATABASE_SOCKET, mariadb_start, probe_database },
+    { DAEMON_MANAGER, STACK_MANAGER_SOCKET, start_manager, probe_daemon },
 };
+
+enum {
+    DAEMONS_MAX = ARRAY_SIZE(singles) + MIRRORS_MAX
+};
+
+static struct daemon daemon_at(size_t index)
+{
+    struct daemon mirror = { .start = start_mirror, .probe = probe_daemon };
+
+    if (index < ARRAY_SIZE(singles))
+        return singles[index];
+    unsigned char number = (unsigned char)(index - ARRAY_SIZE(singles) + 1);
+    snprintf(mirror.name, sizeof(mirror.name), MIRROR_PREFIX "%d", number);
+    snprintf(mirror.socket, sizeof(mirror.socket), MIRROR_SOCKET("%d"), number);
+    return mirror;
+}
 
 /* The daemon's pid; it is started if need be. One that ran before us may turn out to have been dying. */
 static pid_t keep_running(const struct stack *stack, const struct daemon *daemon, struct process *process,
@@ -97,13 +126,43 @@ static void undo(const struct process *processes, size_t count)
             process_stop(processes[count].name, NULL);
 }
 
-int daemons_start(const struct stack *stack)
+/* Stops the daemons from this index on, the last first. */
+static int stop_from(size_t first)
 {
-    struct process processes[ARRAY_SIZE(daemons)];
+    struct cms_error err;
+    int stopped = 0;
+
+    for (size_t i = DAEMONS_MAX; i-- > first;) {
+        int result = process_stop(daemon_at(i).name, &err);
+        if (result < 0) {
+            command_warn("%s", err.text);
+            return -1;
+        }
+        stopped += result;
+    }
+    return stopped;
+}
+
+static void reload_manager(void)
+{
+    pid_t pid = process_find(DAEMON_MANAGER, NULL);
+
+    if (pid > 0)
+        kill(pid, SIGHUP);
+}
+
+int daemons_start(const struct stack *stack, const struct mirrors *mirrors)
+{
+    size_t count = ARRAY_SIZE(singles) + (size_t)mirrors->count;
+    struct daemon daemons[DAEMONS_MAX];
+    struct process processes[DAEMONS_MAX];
     struct cms_error err;
     int started = 0;
 
-    for (size_t i = 0; i < ARRAY_SIZE(daemons); i++) {
+    if (mirrors->changed)
+        reload_manager();
+    for (size_t i = 0; i < count; i++) {
+        daemons[i] = daemon_at(i);
         processes[i] = (struct process){ .name = daemons[i].name };
         if (await_answer(stack, &daemons[i], &processes[i], &err) < 0) {
             command_warn("%s", err.text);
@@ -115,21 +174,10 @@ int daemons_start(const struct stack *stack)
         await_database(&daemons[i]);
         started += processes[i].pid > 0;
     }
-    return started;
+    return stop_from(count) < 0 ? -1 : started;
 }
 
 int daemons_stop(void)
 {
-    struct cms_error err;
-    int stopped = 0;
-
-    for (size_t i = ARRAY_SIZE(daemons); i-- > 0;) {
-        int result = process_stop(daemons[i].name, &err);
-        if (result < 0) {
-            command_warn("%s", err.text);
-            return -1;
-        }
-        stopped += result;
-    }
-    return stopped;
+    return stop_from(0);
 }

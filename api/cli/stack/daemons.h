@@ -2,14 +2,14 @@
 #ifndef CLI_STACK_DAEMONS_H
 #define CLI_STACK_DAEMONS_H
 
-#include "cli/stack/stack.h"
+#include "cli/stack/mirrors.h"
 
 #define DAEMON_DATABASE "mariadbd"
 #define DAEMON_MANAGER "logmgrd"
 
 /* Starts those that are not running, and returns how many once all answer. If one fails, those that it
- * started are stopped again and it returns -1. */
-int daemons_start(const struct stack *stack);
+ * started are stopped again and it returns -1. Mirrors beyond the count are stopped. */
+int daemons_start(const struct stack *stack, const struct mirrors *mirrors);
 
 /* Returns how many were running, or -1. */
 int daemons_stop(void);

@@ -9,7 +9,6 @@
 #include <netinet/in.h>
 #include <stdio.h>
 #include <sys/random.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -198,15 +197,12 @@ int ports_reconcile(const struct stack *stack, struct ports *ports, struct cms_e
 {
     struct config_file *file = config_file_load(stack->config, err);
     struct buffer text = { 0 };
-    struct stat status;
     int result = -1;
 
     if (file && config_text_read(stack->config, &text, err) == 0)
         result = reconcile(file, &text, ports, err);
-    if (result > 0) {
-        mode_t mode = stat(STACK_CONFIG, &status) == 0 ? status.st_mode & ACCESSPERMS : 0600;
-        result = stack_write(STACK_CONFIG, buffer_span(&text), mode, err);
-    }
+    if (result > 0)
+        result = stack_rewrite_config(buffer_span(&text), err);
     buffer_release(&text);
     config_file_destroy(file);
     return result;

@@ -171,3 +171,11 @@ int stack_write(const char *name, struct span content, mode_t mode, struct cms_e
         close(fd);
     return result;
 }
+
+int stack_rewrite_config(struct span content, struct cms_error *err)
+{
+    struct stat status;
+    mode_t mode = stat(STACK_CONFIG, &status) == 0 ? status.st_mode & ACCESSPERMS : 0600;
+
+    return stack_write(STACK_CONFIG, content, mode, err);
+}

@@ -3,7 +3,7 @@
  *   token              the bearer token                     (private)
  *   db/, journal/      the data, and the database's socket  (private)
  *   log/               each daemon's messages               (private)
- *   run/               pid files, locks, the manager's socket
+ *   run/               pid files, locks, the daemons' sockets
  * An open stack is the working directory, so names are relative to it whatever its path holds.
  * Errors: -1 or NULL, with the cause in err. */
 #ifndef CLI_STACK_STACK_H
@@ -42,5 +42,7 @@ int stack_create(struct stack *stack, const char *dir, struct cms_error *err);
 bool stack_has(const char *name);
 /* Replaces a file in one step, so that an interrupted run leaves no half of one. */
 int stack_write(const char *name, struct span content, mode_t mode, struct cms_error *err);
+/* The same for cms.conf, whose mode stays. */
+int stack_rewrite_config(struct span content, struct cms_error *err);
 
 #endif

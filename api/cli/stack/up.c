@@ -1,5 +1,6 @@
 /* up.c - cms up: starts a private MariaDB and the daemons. */
 #include "cli/command.h"
+#include "cli/node.h"
 #include "cli/stack/daemons.h"
 #include "cli/stack/mariadb.h"
 #include "cli/stack/ports.h"
@@ -13,11 +14,15 @@
 enum {
     TOKEN_BYTES = 32,
     OPTION_DIR = OPTION_FIRST,
+    OPTION_MIRRORS,
+    OPTION_INVENTORY,
     OPTION_PORT, /* plus the kind */
 };
 
 static const struct option options[] = {
     { "dir", required_argument, NULL, OPTION_DIR },
+    { "mirrors", required_argument, NULL, OPTION_MIRRORS },
+    { "inventory", required_argument, NULL, OPTION_INVENTORY },
     { "syslog-port", required_argument, NULL, OPTION_PORT + PORT_SYSLOG },
     { "relp-port", required_argument, NULL, OPTION_PORT + PORT_RELP },
     { "http-port", required_argument, NULL, OPTION_PORT + PORT_HTTP },
@@ -25,14 +30,16 @@ static const struct option options[] = {
 };
 
 static const struct command_syntax syntax = {
-    .help = "Usage: cms up [--dir DIR] [--syslog-port N] [--relp-port N] [--http-port N]\n"
+    .help = "Usage: cms up [OPTION]...\n"
             "Start a private MariaDB and the daemons, on loopback, and wait until they answer.\n"
             "Run again, it starts only what is not running, with the settings in DIR/cms.conf.\n\n"
             "  --dir DIR         the stack's folder (default: that of --config or $CMS_CONFIG,\n"
             "                    else ~/.local/state/cms)\n"
             "  --syslog-port N   for syslog over UDP and TCP\n"
             "  --relp-port N     for RELP\n"
-            "  --http-port N     for the HTTP API\n\n"
+            "  --http-port N     for the HTTP API\n"
+            "  --mirrors N       how many state mirrors run, now and later (at first 1)\n"
+            "  --inventory FILE  then import these nodes, as cms node import does\n\n"
             "Ports that are not given are 5514, 5515 and 8514 for the default stack, if those\n"
             "are free, and otherwise any free ones.\n\n"
             "Example: cms up --dir /tmp/trial && export CMS_CONFIG=/tmp/trial/cms.conf\n",
@@ -43,32 +50,46 @@ static const struct command_syntax syntax = {
     "# Settings of this stack; see cms.conf(5). Paths count from this folder. cms up keeps your changes.\n"  \
     "client = {\n"                                                                                           \
     "  managers = [ \"unix:" STACK_MANAGER_SOCKET "\" ];\n"                                                  \
-    "};\n"                                                                                                   \
-    "database = {\n"                                                                                         \
-    "  socket = \"" STACK_DATABASE_SOCKET "\";\n"                                                            \
-    "  name = \"" MARIADB_DATABASE "\";\n"                                                                   \
-    "  user = \"" MARIADB_USER "\";\n"                                                                       \
-    "};\n"                                                                                                   \
-    "access = {\n"                                                                                           \
-    "  tokens = (\n"                                                                                         \
-    "    { name = \"stack\"; file = \"" STACK_TOKEN "\"; role = \"admin\"; }\n"                              \
-    "  );\n"                                                                                                 \
-    "};\n"                                                                                                   \
-    "logmgr = {\n"                                                                                           \
-    "  listen = [ \"unix:" STACK_MANAGER_SOCKET "\", \"127.0.0.1:%d\" ];\n"                                  \
-    "  inputs = (\n"                                                                                         \
-    "    { type = \"udp\"; port = %d; },\n"                                                                  \
-    "    { type = \"tcp\"; port = %d; },\n"                                                                  \
-    "    { type = \"relp\"; port = %d; }\n"                                                                  \
-    "  );\n"                                                                                                 \
-    "  journal = {\n"                                                                                        \
-    "    dir = \"journal\";\n"                                                                               \
-    "  };\n"                                                                                                 \
-    "  store = {\n"                                                                                          \
-    "  };\n"                                                                                                 \
-    "  search = {\n"                                                                                         \
-    "  };\n"                                                                                                 \
-    "};\n"
+    "  mirrors = [ " MIRROR_ADDRESS("1") " ];\n"                                                             \
+                                         "};\n"                                                              \
+                                         "database = {\n"                                                    \
+                                         "  socket = \"" STACK_DATABASE_SOCKET "\";\n"                       \
+                                         "  name = \"" MARIADB_DATABASE "\";\n"                              \
+                                         "  user = \"" MARIADB_USER "\";\n"                                  \
+                                         "};\n"                                                              \
+                                         "access = {\n"                                                      \
+                                         "  tokens = (\n"                                                    \
+                                         "    { name = \"stack\"; file = \"" STACK_TOKEN                     \
+                                         "\"; role = \"admin\"; }\n"                                         \
+                                         "  );\n"                                                            \
+                                         "};\n"                                                              \
+                                         "logmgr = {\n"                                                      \
+                                         "  listen = [ \"unix:" STACK_MANAGER_SOCKET                         \
+                                         "\", \"127.0.0.1:%d\" ];\n"                                         \
+                                         "  inputs = (\n"                                                    \
+                                         "    { type = \"udp\"; port = %d; },\n"                             \
+                                         "    { type = \"tcp\"; port = %d; },\n"                             \
+                                         "    { type = \"relp\"; port = %d; }\n"                             \
+                                         "  );\n"                                                            \
+                                         "  journal = {\n"                                                   \
+                                         "    dir = \"journal\";\n"                                          \
+                                         "  };\n"                                                            \
+                                         "  store = {\n"                                                     \
+                                         "  };\n"                                                            \
+                                         "  search = {\n"                                                    \
+                                         "  };\n"                                                            \
+                                         "};\n"                                                              \
+                                         "stated = {\n"                                                      \
+                                         "  mirrors = (\n"                                                   \
+                                         "    " MIRROR_GROUP("1") "\n"                                       \
+                                                                  "  );\n"                                   \
+                                                                  "};\n"
+
+struct wishes {
+    const char *dir, *inventory;
+    struct ports ports;
+    struct mirrors mirrors;
+};
 
 static int write_config(const struct stack *stack, struct ports *ports, struct cms_error *err)
 {
@@ -94,11 +115,13 @@ static int write_token(struct cms_error *err)
     return stack_write(STACK_TOKEN, span_of(line), 0600, err);
 }
 
-static int settle_files(const struct stack *stack, struct ports *ports, struct cms_error *err)
+static int settle_files(const struct stack *stack, struct wishes *wishes, struct cms_error *err)
 {
     if (!stack_has(STACK_TOKEN) && write_token(err) < 0)
         return -1;
-    return stack_has(STACK_CONFIG) ? ports_reconcile(stack, ports, err) : write_config(stack, ports, err);
+    if ((stack_has(STACK_CONFIG) ? ports_reconcile : write_config)(stack, &wishes->ports, err) < 0)
+        return -1;
+    return mirrors_reconcile(stack, &wishes->mirrors, err);
 }
 
 static void print_shell_word(const char *text)
@@ -115,16 +138,18 @@ static void print_shell_word(const char *text)
     fputs(quote, stdout);
 }
 
-static void describe(const struct stack *stack, const struct ports *ports, int started)
+static void describe(const struct stack *stack, const struct wishes *wishes, int started)
 {
     static const char *const labels[PORT_KINDS] = {
         [PORT_SYSLOG] = "syslog, UDP and TCP", [PORT_RELP] = "RELP", [PORT_HTTP] = "HTTP"
     };
+    const struct ports *ports = &wishes->ports;
 
     printf("The stack in %s is %s.\n", stack->dir, started ? "up" : "already up");
     for (int kind = 0; kind < PORT_KINDS; kind++)
         if (ports->number[kind])
             printf("  %-20s port %d\n", labels[kind], ports->number[kind]);
+    printf("  %-20s %d\n", "state mirrors", wishes->mirrors.count);
     if (!stack->is_current) {
         fputs("To use it: export CMS_CONFIG=", stdout);
         print_shell_word(stack->config);
@@ -152,33 +177,64 @@ static bool has_duplicate(const struct ports *ports)
     return false;
 }
 
-int command_up(int argc, char **argv)
+static void take_option(struct wishes *wishes, int code)
 {
     static const char *const port_options[PORT_KINDS] = {
         [PORT_SYSLOG] = "--syslog-port", [PORT_RELP] = "--relp-port", [PORT_HTTP] = "--http-port"
     };
-    struct ports ports = { 0 };
+
+    if (code == OPTION_DIR)
+        wishes->dir = optarg;
+    else if (code == OPTION_INVENTORY)
+        wishes->inventory = optarg;
+    else if (code == OPTION_MIRRORS)
+        wishes->mirrors.count = (int)command_number("--mirrors", 1, MIRRORS_MAX);
+    else
+        wishes->ports.number[code - OPTION_PORT] =
+            (int)command_number(port_options[code - OPTION_PORT], 1, UINT16_MAX);
+}
+
+static int import_inventory(const struct stack *stack, const char *path, struct span text)
+{
+    struct cms_error err;
+    struct cms *cms = cms_open(stack->config, &err);
+
+    fflush(stdout);
+    int status = cms ? node_import_send(cms, path, text) : command_fail("%s", err.text);
+    cms_close(cms);
+    return status;
+}
+
+static int bring_up(struct wishes *wishes, struct span inventory)
+{
     struct stack stack;
     struct cms_error err;
-    const char *dir = NULL;
 
-    for (int code; (code = command_next_option(argc, argv, &syntax)) != -1;) {
-        if (code == OPTION_DIR)
-            dir = optarg;
-        else
-            ports.number[code - OPTION_PORT] =
-                command_number(port_options[code - OPTION_PORT], 1, UINT16_MAX);
-    }
-    if (optind < argc)
-        return command_misuse("unexpected argument '%s'", argv[optind]);
-    if (has_duplicate(&ports))
-        return command_misuse("syslog, RELP and HTTP need different ports");
-    fill_standard_descriptors();
-    if (stack_create(&stack, dir, &err) < 0 || settle_files(&stack, &ports, &err) < 0)
+    if (stack_create(&stack, wishes->dir, &err) < 0 || settle_files(&stack, wishes, &err) < 0)
         return command_fail("%s", err.text);
-    int started = daemons_start(&stack);
+    int started = daemons_start(&stack, &wishes->mirrors);
     if (started < 0)
         return EXIT_TROUBLE;
-    describe(&stack, &ports, started);
-    return EXIT_DONE;
+    describe(&stack, wishes, started);
+    return wishes->inventory ? import_inventory(&stack, wishes->inventory, inventory) : EXIT_DONE;
+}
+
+int command_up(int argc, char **argv)
+{
+    struct wishes wishes = { 0 };
+    struct buffer inventory = { 0 };
+
+    for (int code; (code = command_next_option(argc, argv, &syntax)) != -1;)
+        take_option(&wishes, code);
+    if (optind < argc)
+        return command_misuse("unexpected argument '%s'", argv[optind]);
+    if (has_duplicate(&wishes.ports))
+        return command_misuse("syslog, RELP and HTTP need different ports");
+    fill_standard_descriptors();
+    /* First, since its path counts from the user's folder, and a missing file should start nothing. */
+    int status = wishes.inventory ? node_import_read(wishes.inventory, &inventory) : EXIT_DONE;
+    if (status == EXIT_DONE)
+        status = bring_up(&wishes, buffer_span(&inventory));
+    buffer_release(&inventory);
+    return status;
 }
