@@ -29,7 +29,7 @@ SEARCH_NAMES = [search.name for search in SEARCHES]
 STORE_MEASURES = ["ingest", "disk", *SEARCH_NAMES]
 OWN_MEASURES: dict[str, Callable[[Bench], None]] = {
     "relp": Bench.relp, "quiet": Bench.quiet, "tail": Bench.tail, "log": Bench.log,
-    "grouping": Bench.patterns}
+    "grouping": Bench.patterns, "state": Bench.mirrors, "post-mortem": Bench.post_mortem}
 
 
 def names_from(known: Sequence[str]) -> Callable[[str], list[str]]:
@@ -53,6 +53,7 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__, epilog="From make: make bench BENCH_FLAGS='...'")
     add = parser.add_argument
     add("--count", type=positive, default=5_000_000, help="messages in the workload's day (%(default)s)")
+    add("--nodes", type=positive, default=100_000, help="in the mirrors' inventory (%(default)s)")
     add("--systems", type=names_from(list(SYSTEMS)), default=systems, metavar="A,B",
         help=f"of {', '.join(SYSTEMS)}")
     add("--measures", type=names_from([*measures, "searches"]), default=measures, metavar="A,B",
@@ -91,14 +92,15 @@ def main() -> int:
     setup = Setup(Runner(arguments.max_memory << 20, arguments.max_seconds), arguments.build.resolve(),
                   Path(peer) if peer else None)
     folder = (arguments.dir or setup.build / "bench").resolve()
-    bench = Bench(setup, folder, arguments.count, arguments.keep)
+    bench = Bench(setup, folder, arguments.count, arguments.nodes, arguments.keep)
     failure = None
     try:
         folder.mkdir(parents=True, exist_ok=True)
         take_figures(bench, arguments)
     except (BenchError, OSError, subprocess.CalledProcessError, KeyboardInterrupt) as error:
         failure = str(error) or "interrupted"
-    print(f"\n{arguments.count:,} messages, {os.cpu_count()} cores\n\n{report.render(bench.figures)}\n")
+    print(f"\n{arguments.count:,} messages, {arguments.nodes:,} nodes, {os.cpu_count()} cores\n")
+    print(f"{report.render(bench.figures)}\n")
     if arguments.json:
         arguments.json.write_text(json.dumps(bench.figures, indent=1) + "\n")
     if failure:

@@ -15,11 +15,12 @@ from pathlib import Path
 from typing import TypeVar
 
 import grouping
+import state
 from dataset import Dataset
 from processes import BenchError, Command, accepts, free_port, memory_of
 from searches import SEARCHES, Answer, Search
 from system import Setup, System
-from system_cms import Cms, QuietCms
+from system_cms import Cms, MirroredCms, QuietCms
 
 SomeSystem = TypeVar("SomeSystem", bound=System)
 Figures = dict[str, dict[str, float]]  # by measure, then by system
@@ -45,11 +46,12 @@ def check_answer(system: str, search: Search, answer: Answer, right: Answer) -> 
 
 
 class Bench:
-    def __init__(self, setup: Setup, folder: Path, count: int, keep: bool) -> None:
+    def __init__(self, setup: Setup, folder: Path, count: int, nodes: int, keep: bool) -> None:
         self.setup = setup
         self.runner = setup.runner
         self.folder = folder
         self.count = count
+        self.nodes = nodes
         self.keep = keep
         self.figures: Figures = defaultdict(dict)
 
@@ -169,6 +171,20 @@ class Bench:
             self._record("log", "cms", self._median_ms(cms.stack.command("log", "from a script"), LOG_RUNS))
             if not cms.has_stored(LOG_RUNS):
                 raise BenchError("cms log lost a message")
+
+    def mirrors(self) -> None:
+        with self._running(MirroredCms) as cms:
+            figures = state.measure_mirrors(cms.stack, self.setup.build, self.nodes)
+        for (measure, system), value in figures.items():
+            self._record(measure, system, value)
+
+    def post_mortem(self) -> None:
+        data = self._dataset(self.count)
+        with self._running(Cms) as cms:
+            self._ingest_rate(cms, data)
+            cms.compact()
+            command = state.add_job(cms.stack, data.path)
+            self._record("post-mortem", "cms", self._median_ms(command, SEARCH_RUNS, SEARCH_SECONDS))
 
     def patterns(self) -> None:
         with self._running(Cms) as cms:

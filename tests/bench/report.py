@@ -6,7 +6,7 @@ from measures import Figures
 from searches import SEARCHES
 
 LABELS = {"cms": "cms", "rsyslog": "rsyslog+ommysql", "victorialogs": "VictoriaLogs",
-          "discarding": "librelp, discarding"}
+          "discarding": "librelp, discarding", "sql": "SQL"}
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,13 @@ ROWS = [
     Row("100 tails of everything: lost", "tail-all-lost", at_most=0),
     Row("cms log from a script, ms", "log", at_most=10),
     Row("Grouping accuracy, with Drain's as the target", "grouping", at_least=0.869),
+    Row("Count of nodes by state through libcms, ms", "state-count", "sql", at_most=0.1),
+    Row("One node's state, ms", "state-one", at_most=1),
+    Row("A change, until another mirror shows it, ms", "state-seen", at_most=200),
+    Row("Failing over from a hung mirror, ms", "state-failover", at_most=2000),
+    Row("Setting a tenth of the nodes, ms", "state-set", at_most=1000),
+    Row("Peak memory of a mirror, MB", "state-memory", at_most=200),
+    Row("Post-mortem of a job of 64 nodes and 4 hours, ms", "post-mortem", at_most=300),
     Row("Ten times as much: ingest, a second", "ingest", "cms", at_least=0.8, ours="grown"),
     Row("Ten times as much: peak memory, MB", "memory", at_most=200, ours="grown"),
     Row("Ten times as much: peak memory, MB", "memory", "cms", ours="grown"),

@@ -15,7 +15,7 @@ MERGER_REST_SECONDS = 3
 
 
 class Stack:
-    """A private MariaDB and manager."""
+    """A private MariaDB, manager and mirror."""
 
     def __init__(self, setup: Setup, folder: Path, cleanup: ExitStack, store_settings: str = "") -> None:
         self.runner = setup.runner
@@ -29,7 +29,7 @@ class Stack:
             self.run("down")
             self.config.write_text(self.config.read_text().replace("store = {", "store = {" + store_settings))
             self.run("up")
-        for daemon in ("mariadbd", "logmgrd"):
+        for daemon in ("mariadbd", "logmgrd", "stated-1"):
             cleanup.enter_context(self.runner.watch(daemon, self.pid(daemon)))
 
     def command(self, *arguments: str) -> Command:
@@ -66,6 +66,13 @@ class Cms(System):
 
     def command(self, search: Search) -> Command:
         return self.stack.command("search", "--json", *search.cms)
+
+
+class MirroredCms(Cms):
+    def __init__(self, setup: Setup, folder: Path, cleanup: ExitStack) -> None:
+        super().__init__(setup, folder, cleanup)
+        self.stack.run("up", "--mirrors", "2")
+        cleanup.enter_context(self.runner.watch("stated-2", self.stack.pid("stated-2")))
 
 
 class QuietCms(Cms):

@@ -17,6 +17,11 @@ test_expect_success 'every figure is taken, and cms and rsyslog agree with a pla
     no_system_is_left
 '
 
+test_expect_success 'so is every figure of the mirrors' '
+    bench --systems cms --measures state,post-mortem --nodes 500 >table &&
+    output_is 7 grep -c -e "| met  *|" -e "| MISSED |" table && no_system_is_left
+'
+
 test_expect_success 'an answer that differs ends the run' '
     answers=$(echo work/workload-5000-1-*.json) && jq ".count.total += 1" "$answers" >wrong &&
     mv wrong "$answers" && test_expect_code 1 bench --systems cms --measures count 2>err &&
