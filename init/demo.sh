@@ -1,5 +1,5 @@
 #!/bin/sh
-# The end of "make run": starts the private stack, loads a sample once, and suggests three commands.
+# The end of "make run": starts the private stack, loads a sample once, and suggests commands.
 #
 #   init/demo.sh PATH_OF_CMS
 set -eu
@@ -20,7 +20,6 @@ line() {
 
 # A made-up quarter of an hour: a job starts on 16 nodes, a file server drops out, and two nodes have faults.
 sample() {
-    now=$(date +%s)
     line 900 1 13 cms-sample "The hosts $nodes and their messages are a made-up sample from make run."
     for node in $(seq 16); do
         line $((880 - node)) "$node" 30 nhc "check_fs_mount passed in $((node * 37 % 90 + 4)) ms"
@@ -37,6 +36,25 @@ sample() {
     line 45 7 2 kernel "NVRM: Xid (PCI:0000:c1:00): 79, GPU has fallen off the bus."
 }
 
+# Four nodes to a slot.
+inventory() {
+    echo name,cname,type,cpu_type,memory_mb
+    for node in $(seq 16); do
+        printf 'sample%02d,c0-0c0s%dn%d,compute,EPYC 7763,262144\n' "$node" $(((node - 1) / 4)) $(((node - 1) % 4))
+    done
+}
+
+# The job, as sacct -P prints it.
+accounting() {
+    echo 'JobID|JobName|User|Account|State|ExitCode|Submit|Start|End|NodeList'
+    printf '4127|ocean|u20017|geo|FAILED|1:0'
+    for ago in 1200 840 30; do
+        date -u -d "@$((now - ago))" +'|%FT%T' | tr -d '\n'
+    done
+    echo "|$nodes"
+}
+
+now=$(date +%s)
 program=$(realpath "${1:?usage: init/demo.sh PATH_OF_CMS}")
 report=$("$program" up)
 printf '%s\n' "$report"
@@ -51,12 +69,18 @@ cms() {
 loaded=$(cms search --count --program cms-sample) || test $? = 1
 if test "$loaded" = 0; then
     echo "Loading a made-up sample, from the hosts $nodes."
+    inventory | cms node import -
+    cms node set "$nodes" --state up >/dev/null
+    accounting | cms import --tz UTC -
+    cms node set sample07 --state drain --reason 'GPU has fallen off the bus' >/dev/null
     sample | sort -s -k 2,2 | cms import --format syslog -
 fi
 
 cat <<END
 
 Try:
+  $command nodes
+  $command job 4127
   $command search --severity err
   $command search --nodeset LustreError
   $command sql 'SELECT program, SUM(count) FROM log GROUP BY program'

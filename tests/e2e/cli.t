@@ -163,7 +163,8 @@ test_expect_success '--fold shows a lone line, and a storm as few lines that add
 test_expect_success 'compact and status report' '
     cms compact | grep "blocks in .* before, .* now" && count_is 20001 -t many &&
     cms status >out && grep "^logmgrd at unix:.*: ok" out && grep "input  *relp" out &&
-    output_is "logmgrd true" sh -c "cms status --json | jq -j \".daemon, \\\" \\\", .reachable\""
+    grep "^stated at unix:.*stated-1.sock: ok" out && cms status --json >out &&
+    output_is "logmgrd true,stated true," jq -j ".daemon, \" \", .reachable, \",\"" out
 '
 
 test_expect_success 'a frozen manager is an error, and Ctrl-C ends the wait for it' '

@@ -63,6 +63,17 @@ test_expect_success 'a tail and a search give back any bytes' '
     ./client follow >actual && printf "a\000\37712\na\000\37712\n" | cmp - actual
 '
 
+test_expect_success 'nodes are imported, changed, read, counted and watched' '
+    ./client state >actual && cat >expected <<-END && test_cmp expected actual
+	added 3
+	watched n2 drain: bad DIMM
+	overridden n2 by admin
+	gpu2 is drain; 2 up, 1 drain
+	opinions admin health
+	rack=12
+	END
+'
+
 test_expect_success 'the example of the manual works' '
     sed -n "/^\.SH EXAMPLE/,/^\.EE/p" "$SOURCE_DIR/doc/man/libcms.3" | sed "1,/^\.EX/d; \$d; s/\\\\e/\\\\/g; s/\\\\-/-/g" >example.c &&
     build example example.c && ./example | grep "scratch not clean"

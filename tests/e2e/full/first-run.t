@@ -19,9 +19,10 @@ test_expect_success 'make run builds, starts a stack and loads the sample' '
     as_user make -C "$tree" run CFLAGS=-O0 >out && size=$(sample_size) && test "$size" -gt 50
 '
 
-test_expect_success 'the three commands work as printed' '
-    sed -n "/^Try:/,/^\$/s/^  //p" out >commands && output_is 3 grep -c . commands &&
+test_expect_success 'the five commands work as printed' '
+    sed -n "/^Try:/,/^\$/s/^  //p" out >commands && output_is 5 grep -c . commands &&
     as_user sh -e commands >answers &&
+    grep "^drain .*sample07" answers && grep "^First failure on sample" answers &&
     grep "fallen off the bus" answers && grep -Fx "sample[03-12]" answers && grep "^slurmd.16\$" answers
 '
 

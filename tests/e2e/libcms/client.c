@@ -133,6 +133,60 @@ static void list_inherited(void)
     check(0);
 }
 
+static void change_and_watch(struct cms_change *change)
+{
+    struct cms_stream *watch = cms_watch(cms, NULL, NULL, &err);
+
+    check(watch && cms_node_set_state(cms, "n2", CMS_NODE_DRAIN, "bad DIMM", &err) == 0);
+    check(cms_stream_next(watch, -1, &err) == CMS_ROW);
+    struct cms_row *row = cms_stream_row(watch);
+    printf("watched %s %s: %s\n", cms_row_text(row, "name"), cms_row_text(row, "state"),
+           cms_row_text(row, "reason"));
+    cms_stream_close(watch);
+
+    check(cms_change_set(change, "source", "health", &err) == 0 &&
+          cms_change_set(change, "state", "up", &err) == 0 &&
+          cms_change_set_attr(change, "rack", "12", &err) == 0);
+    row = cms_node_set(change, "n[1-3]", &err);
+    check(row && (row = cms_row_item(row, "overridden", 0)));
+    printf("overridden %s by %s\n", cms_row_text(row, "nodes"), cms_row_text(row, "source"));
+}
+
+static void describe_node(const char *name)
+{
+    struct cms_query *query = query_for("nodes", name);
+    struct cms_stream *stream = cms_nodes(cms, query, &err);
+    int64_t counts[CMS_NODE_STATES];
+    enum cms_node_state state;
+    struct cms_row *opinion;
+    const char *key, *value;
+
+    check(cms_node_get_state(cms, name, &state, &err) == 0 &&
+          cms_nodes_count(cms, NULL, counts, CMS_NODE_STATES, &err) == 0);
+    printf("%s is %s; %d up, %d drain\nopinions", name, cms_node_state_name(state), (int)counts[CMS_NODE_UP],
+           (int)counts[CMS_NODE_DRAIN]);
+    check(stream && cms_stream_next(stream, -1, &err) == CMS_ROW);
+    for (size_t i = 0; (opinion = cms_row_item(cms_stream_row(stream), "opinions", i)); i++)
+        printf(" %s", cms_row_text(opinion, "source"));
+    for (size_t i = 0; (key = cms_row_member(cms_stream_row(stream), "attrs", i, &value)); i++)
+        printf("\n%s=%s\n", key, value);
+    cms_stream_close(stream);
+    cms_query_destroy(query);
+}
+
+static void use_state(void)
+{
+    static const char file[] = "name,aliases\nn1,gpu1\nn2,gpu2\nn3,gpu3\n";
+    struct cms_change *change = cms_change_open(cms, &err);
+    struct cms_row *answer = change ? cms_node_import(change, file, strlen(file), &err) : NULL;
+
+    check(answer != NULL);
+    printf("added %d\n", (int)cms_row_number(answer, "added"));
+    change_and_watch(change);
+    cms_change_close(change);
+    describe_node("gpu2");
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
@@ -145,6 +199,7 @@ int main(int argc, char **argv)
         { "signal", take_own_signal },
         { "follow", follow_then_search },
         { "exec", list_inherited },
+        { "state", use_state },
     };
 
     cms = cms_open(NULL, &err);
