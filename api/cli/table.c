@@ -49,7 +49,7 @@ void table_add_header(struct table *table, const char *titles, struct output *ou
 }
 
 /* False past the last. */
-static bool cell_at(const struct table *table, size_t index, struct cell *cell, struct span *text)
+static bool cell_at(struct table *table, size_t index, struct cell *cell, struct span *text)
 {
     size_t count = buffer_len(&table->cells) / sizeof(*cell);
     struct cell next = { .start = buffer_len(&table->texts) };
@@ -59,7 +59,7 @@ static bool cell_at(const struct table *table, size_t index, struct cell *cell, 
     memcpy(cell, buffer_data(&table->cells) + index * sizeof(*cell), sizeof(*cell));
     if (index + 1 < count)
         memcpy(&next, buffer_data(&table->cells) + (index + 1) * sizeof(next), sizeof(next));
-    *text = span_make(span_after(buffer_span(&table->texts), cell->start).data, next.start - cell->start);
+    *text = span_make(buffer_text(&table->texts) + cell->start, next.start - cell->start);
     return true;
 }
 
@@ -91,7 +91,11 @@ static void show_held(struct table *table, struct output *output)
     struct span text;
     size_t owed = 0, index = 0;
 
-    output->text.failed |= table->cells.failed || table->texts.failed;
+    buffer_text(&table->texts);
+    if (table->cells.failed || table->texts.failed) {
+        output->text.failed = true;
+        buffer_clear(&table->cells);
+    }
     measure(table);
     for (; cell_at(table, index, &cell, &text); index++) {
         size_t width = width_of(text), room = table->widths[cell.column];

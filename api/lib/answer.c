@@ -44,7 +44,7 @@ static enum cms_event next_of_answer(struct cms_stream *stream, int64_t deadline
             return CMS_FAILED;
         answer->passing |= buffer_len(&answer->held.lines) > HELD_MAX;
     }
-    return held_has_any(&answer->held) ? held_pass(&answer->held, &stream->row, err) : CMS_END;
+    return held_pass(&answer->held, &stream->row, err);
 }
 
 static void release_answer(struct cms_stream *stream)

@@ -22,6 +22,8 @@ enum cms_event held_pass(struct held *held, struct cms_row *row, struct cms_erro
     struct span rest = span_after(buffer_span(&held->lines), held->passed);
     struct label label;
 
+    if (!held_has_any(held))
+        return CMS_END;
     memcpy(&label, rest.data, sizeof(label));
     struct span text = span_make(rest.data + sizeof(label), label.len);
     if (label.event == CMS_ROW)

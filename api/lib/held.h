@@ -14,7 +14,7 @@ struct held {
 /* event is CMS_ROW or CMS_WARNING. The text may lie in err. */
 int held_add(struct held *held, enum cms_event event, struct span text, struct cms_error *err);
 
-/* Gives the oldest, of which there must be one, in row or in err. A row lasts until the next held_add(). */
+/* Gives the oldest in row or in err, or CMS_END if there is none. A row lasts until the next held_add(). */
 enum cms_event held_pass(struct held *held, struct cms_row *row, struct cms_error *err);
 
 static inline bool held_has_any(const struct held *held)
