@@ -24,7 +24,7 @@ static const struct command_syntax syntax = {
             "      --json         an object for each daemon\n"
             "      --timeout AGE  give up on a daemon that is silent for this long\n\n"
             "Example:\n"
-            "  cms status --json | jq .intake.dropped\n",
+            "  cms status --json | jq -r '.problems[]'\n",
     .options = options,
 };
 
@@ -75,6 +75,11 @@ static const struct section {
           { "records", "store.lag_records", UNIT_COUNT },
           { "time", "store.lag_seconds", UNIT_SECONDS },
       } },
+    { "state",
+      {
+          { "nodes", "nodes", UNIT_COUNT },
+          { "change", "change", UNIT_COUNT },
+      } },
     { "readers",
       {
           { "searches", "query.searches", UNIT_COUNT },
@@ -91,6 +96,11 @@ struct status {
 static bool is_false(struct cms_row *row, const char *key)
 {
     return span_is(span_of(cms_row_text(row, key)), "false");
+}
+
+static bool lacks_database(struct cms_row *row)
+{
+    return is_false(row, "store.connected") || span_is(span_of(cms_row_text(row, "stale")), "true");
 }
 
 static void add_figure(struct buffer *out, enum unit unit, double value)
@@ -166,7 +176,7 @@ static void show_health(struct output *output, struct cms_row *row)
 {
     if (is_false(row, "reachable"))
         output_add(output, COLOUR_RED, span_of("UNREACHABLE"));
-    else if (is_false(row, "store.connected"))
+    else if (lacks_database(row))
         output_add(output, COLOUR_RED, span_of("DATABASE AWAY"));
     else if (is_false(row, "ok"))
         output_add(output, COLOUR_YELLOW, span_of("HAS PROBLEMS"));
@@ -199,7 +209,7 @@ static void show_daemon(struct cms_row *row, struct output *output, void *contex
 {
     struct status *status = context;
 
-    status->unreachable |= is_false(row, "reachable") || is_false(row, "store.connected");
+    status->unreachable |= is_false(row, "reachable") || lacks_database(row);
     if (status->json) {
         session_show_json(row, output, NULL);
         return;

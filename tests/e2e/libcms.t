@@ -69,7 +69,7 @@ test_expect_success 'nodes are imported, changed, read, counted and watched' '
 	watched n2 drain: bad DIMM
 	overridden n2 by admin
 	gpu2 is drain; 2 up, 1 drain
-	opinions admin health
+	opinions admin agent
 	rack=12
 	END
 '

@@ -52,9 +52,9 @@ test_expect_success 'an import reads gzip from a pipe, and a bad file is named' 
 test_expect_success 'nodes says what is down and why, the worst first, and a reason stays text' '
     cms node set c0-0 --state up | grep -x "Changed 192 nodes." && before=$(date +%s.%6N) &&
     cms node set c0-0c0s4n1 --state drain --reason "bad ${ESC}[2JDIMM" --attr rack=12 &&
-    cms node set c0-0c1 --state down --source health --reason "no power" &&
+    cms node set c0-0c1 --state down --source agent --reason "no power" &&
     cms nodes >out && cat out && head -n 1 out | grep -x "193 nodes: 64 down, 1 drain, 127 up, 1 unknown" &&
-    sed -n 4p out | grep "^down  *64 .*(health)  *nid\[00064-00127\]  *no power$" &&
+    sed -n 4p out | grep "^down  *64 .*(agent)  *nid\[00064-00127\]  *no power$" &&
     sed -n 5p out | grep -F "bad \x1b[2JDIMM" &&
     nodes_in down,drain "nid[00017,00064-00127]" && nodes_in up "nid[00000-00191]" --at "@$before" &&
     test_expect_code 1 cms nodes --state maint --nodeset && test_expect_code 2 cms nodes --state dwon &&
@@ -63,9 +63,9 @@ test_expect_success 'nodes says what is down and why, the worst first, and a rea
 
 test_expect_success 'set says when it is overridden, and clear lets the rest decide' '
     cms node set "nid[00063-00065]" --state suspect --reason slow 2>err &&
-    grep -F "nid[00064-00065]: still down" err && grep "health.*no power" err &&
-    cms node show nid00064 >out && grep "health says down: no power" out && grep "admin says suspect: slow" out &&
-    cms node clear c0-0c1 --source health && nodes_in suspect "nid[00063-00065]" &&
+    grep -F "nid[00064-00065]: still down" err && grep "agent.*no power" err &&
+    cms node show nid00064 >out && grep "agent says down: no power" out && grep "admin says suspect: slow" out &&
+    cms node clear c0-0c1 --source agent && nodes_in suspect "nid[00063-00065]" &&
     test_expect_code 2 cms node set nid00001,absent --state down 2>err && grep absent err && nodes_in down ""
 '
 

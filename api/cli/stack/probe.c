@@ -52,7 +52,8 @@ enum probe_result probe_daemon(const char *socket)
     const char *body = strchr(buffer_text(&reply), '{');
     json_t *status = body ? json_loads(body, JSON_DISABLE_EOF_CHECK, NULL) : NULL;
     json_t *store = json_object_get(status, "store");
-    bool away = json_is_false(json_object_get(store, "connected"));
+    bool away =
+        json_is_false(json_object_get(store, "connected")) || json_is_true(json_object_get(status, "stale"));
     enum probe_result result = !body ? PROBE_SILENT : away ? PROBE_NO_DATABASE : PROBE_READY;
 
     if (json_is_true(json_object_get(store, "schema_too_new")))

@@ -144,7 +144,7 @@ static void change_and_watch(struct cms_change *change)
            cms_row_text(row, "reason"));
     cms_stream_close(watch);
 
-    check(cms_change_set(change, "source", "health", &err) == 0 &&
+    check(cms_change_set(change, "source", "agent", &err) == 0 &&
           cms_change_set(change, "state", "up", &err) == 0 &&
           cms_change_set_attr(change, "rack", "12", &err) == 0);
     row = cms_node_set(change, "n[1-3]", &err);
