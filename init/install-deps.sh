@@ -3,9 +3,9 @@
 #
 #   init/install-deps.sh [--list] [--unpack-in DIR] build|run|test|lint|bench...
 #
-# No service is started or changed. MariaDB's core packages hold only its programs. rsyslog's packages would
-# start it as the system's syslog daemon, so unless it is there already they are unpacked under DIR/rsyslog
-# (DIR is build/ by default), and DIR/rsyslog/bin/rsyslogd runs that copy.
+# No service is started or changed. MariaDB's core packages hold only its programs. The packages of rsyslog and
+# Slurm would start system daemons, so unless they are there already they are unpacked under DIR/rsyslog and
+# DIR/slurm (DIR is build/ by default). DIR/rsyslog/bin/rsyslogd runs that copy of rsyslog.
 set -eu
 
 packages_of() {
@@ -18,7 +18,7 @@ packages_of() {
         echo mariadb-client-core mariadb-server-core tzdata ;;
     test)
         echo bsdutils clustershell curl iproute2 jq libcmocka-dev openssl perl procps python3 sharness \
-            util-linux "$rsyslog_libraries" ;;
+            util-linux "$rsyslog_libraries" "$slurm_libraries" ;;
     lint)
         echo clang-format clang-tidy flake8 groff-base libcmocka-dev mypy shellcheck ;;
     bench)
@@ -35,6 +35,7 @@ rsyslog_packages_of() {
     esac
 }
 rsyslog_libraries='libfastjson4 liblognorm5'
+slurm_libraries='liblz4-1 libpam0g libreadline8 slurm-wlm-basic-plugins'
 
 fail() {
     echo "install-deps: $*" >&2
@@ -46,7 +47,7 @@ is_installed() {
 }
 
 is_unpacked() {
-    test -e "$unpack_dir/rsyslog/unpacked/$1"
+    test -e "$unpack_dir/rsyslog/unpacked/$1" || test -e "$unpack_dir/slurm/unpacked/$1"
 }
 
 # lacking CHECK PACKAGE...: those that fail the check, on one line.
@@ -75,22 +76,30 @@ install_packages() {
         fail "could not install: $*"
 }
 
-unpack_rsyslog() {
-    echo "Unpacking a private copy of these packages in $unpack_dir/rsyslog: $(lacking false "$@")"
-    mkdir -p "$unpack_dir/rsyslog/unpacked" "$unpack_dir/rsyslog/bin"
-    cd "$unpack_dir/rsyslog"
+# unpack FOLDER PACKAGE...
+unpack() (
+    folder=$unpack_dir/$1 && shift
+    echo "Unpacking a private copy of these packages in $folder: $(lacking false "$@")"
+    mkdir -p "$folder/unpacked"
+    cd "$folder"
     download "$@" 2>/dev/null || { apt_get update && download "$@"; } || fail "could not download: $*"
     for package; do
         dpkg-deb --extract "$package"_*.deb root
     done
-    cat >bin/rsyslogd <<'END'
+    rm -f ./*.deb
+    cd unpacked && touch "$@"
+)
+
+unpack_rsyslog() {
+    mkdir -p "$unpack_dir/rsyslog/bin"
+    cat >"$unpack_dir/rsyslog/bin/rsyslogd.new" <<'END'
 #!/bin/sh
 root=$(dirname "$0")/../root
 exec "$root/usr/sbin/rsyslogd" -M "$(echo "$root"/usr/lib/*/rsyslog)/" "$@"
 END
-    chmod +x bin/rsyslogd
-    rm -f ./*.deb
-    cd unpacked && touch "$@"
+    chmod +x "$unpack_dir/rsyslog/bin/rsyslogd.new"
+    unpack rsyslog "$@"
+    mv "$unpack_dir/rsyslog/bin/rsyslogd.new" "$unpack_dir/rsyslog/bin/rsyslogd"
 }
 
 download() {
@@ -100,7 +109,7 @@ download() {
 
 list_only=false
 unpack_dir=$(dirname "$0")/../build
-packages='' rsyslog_packages=''
+packages='' rsyslog_packages='' slurm_packages=''
 test $# -gt 0 || fail 'usage: install-deps.sh [--list] [--unpack-in DIR] build|run|test|lint|bench...'
 while test $# -gt 0; do
     case $1 in
@@ -109,6 +118,7 @@ while test $# -gt 0; do
     *)
         packages="$packages $(packages_of "$1")"
         rsyslog_packages="$rsyslog_packages $(rsyslog_packages_of "$1")"
+        test "$1" != test || slurm_packages='slurm-client slurmctld slurmd'
         ;;
     esac
     shift
@@ -116,7 +126,7 @@ done
 
 # shellcheck disable=SC2086 # the lists are split on purpose
 if $list_only; then
-    lacking false $packages $rsyslog_packages
+    lacking false $packages $rsyslog_packages $slurm_packages
 elif ! command -v dpkg-query >/dev/null; then
     echo "This is not Debian. Make sure that you have its equivalents of: $(lacking false $packages)" >&2
 else
@@ -125,5 +135,8 @@ else
     # A private copy needs every module beside it, also those that the system has.
     if test -n "$(lacking is_installed $rsyslog_packages)" || is_unpacked rsyslog; then
         test -z "$(lacking is_unpacked $rsyslog_packages)" || unpack_rsyslog $rsyslog_packages
+    fi
+    if test -n "$(lacking is_installed $slurm_packages)"; then
+        test -z "$(lacking is_unpacked $slurm_packages)" || unpack slurm $slurm_packages
     fi
 fi

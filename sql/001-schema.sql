@@ -263,11 +263,13 @@ FROM block_names;
 -- Jobs and reservations. The views jobs, job_nodes and reservations are the contract.
 -- Times are microseconds since 1970. An absent value is NULL, but for step.
 
--- How far each manager's events are applied. It moves in the transaction that applies them.
+-- How far each journal's events are applied. It moves in the transaction that applies them. Past other records
+-- it moves rarely, unless somebody waits for the position in awaited.
 CREATE TABLE IF NOT EXISTS event_cursor (
-    manager VARCHAR(255) NOT NULL PRIMARY KEY,
-    position VARCHAR(255) NOT NULL
-) ENGINE = InnoDB CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;
+    journal_id BIGINT NOT NULL PRIMARY KEY,
+    position BIGINT NOT NULL DEFAULT 0,
+    awaited BIGINT NOT NULL DEFAULT 0
+) ENGINE = InnoDB;
 
 -- Each distinct event of a job or reservation. Their rows are a function of this set, so order cannot matter.
 -- subject is a hash of the job's id and step, or of the reservation's name.
@@ -291,7 +293,6 @@ CREATE TABLE IF NOT EXISTS node_list (
 CREATE TABLE IF NOT EXISTS job_run (
     run BIGINT NOT NULL PRIMARY KEY,
     subject BIGINT NOT NULL,
-    change_number BIGINT NOT NULL,
     from_time BIGINT NOT NULL,
     until_time BIGINT NOT NULL,
     submit_time BIGINT,
@@ -318,7 +319,6 @@ CREATE TABLE IF NOT EXISTS job_run (
     apid VARCHAR(255),
     batch_id VARCHAR(255),
     INDEX by_subject (subject),
-    INDEX by_change (change_number),
     INDEX by_id (id, step),
     INDEX by_array_id (array_id),
     INDEX by_batch_id (batch_id),
@@ -331,9 +331,9 @@ CREATE TABLE IF NOT EXISTS job_run (
 CREATE TABLE IF NOT EXISTS reservation_run (
     run BIGINT NOT NULL PRIMARY KEY,
     subject BIGINT NOT NULL,
-    change_number BIGINT NOT NULL,
     from_time BIGINT NOT NULL,
     until_time BIGINT NOT NULL,
+    submit_time BIGINT,
     start_time BIGINT,
     end_time BIGINT,
     name VARCHAR(255) NOT NULL,
@@ -349,7 +349,6 @@ CREATE TABLE IF NOT EXISTS reservation_run (
     batch_id VARCHAR(255),
     claims MEDIUMTEXT,
     INDEX by_subject (subject),
-    INDEX by_change (change_number),
     INDEX by_until (until_time, from_time)
 ) ENGINE = InnoDB ROW_FORMAT = DYNAMIC CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;
 

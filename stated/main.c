@@ -1,5 +1,7 @@
 /* main.c - cms-stated: a mirror's routes, on the common daemon skeleton. */
 #include "server/daemon.h"
+#include "stated/follow/followers.h"
+#include "stated/jobs/jobs.h"
 #include "stated/mirror.h"
 #include "stated/nodes/routes.h"
 
@@ -11,6 +13,9 @@ static const struct http_route routes[] = {
     { "POST", "/v1/node/clear", ROLE_OPERATOR, route_node_clear },
     { "POST", "/v1/node/note", ROLE_OPERATOR, route_node_note },
     { "POST", "/v1/node/import", ROLE_ADMIN, route_node_import },
+    { "GET", "/v1/jobs", ROLE_READER, route_jobs },
+    { "GET", "/v1/reservations", ROLE_READER, route_reservations },
+    { "GET", "/v1/sync", ROLE_WRITER, route_sync },
 };
 
 static const struct daemon_type stated = {

@@ -2,10 +2,12 @@
 
 #include "lib/handle.h"
 #include "server/memory.h"
+#include "stated/jobs/jobs.h"
 #include "stated/nodes/feed.h"
 #include "stated/nodes/table.h"
+#include "stated/slurm/poller.h"
 
-static const struct ledger_part *const parts[] = { &nodes_part };
+static const struct ledger_part *const parts[] = { &nodes_part, &jobs_part };
 
 void *mirror_start(const void *first_settings, struct cms_error *err)
 {
@@ -21,6 +23,8 @@ void *mirror_start(const void *first_settings, struct cms_error *err)
     mirror->leases = leases_start(mirror->database, settings->name);
     if (!(mirror->feed = feed_start(mirror, err)))
         goto fail;
+    mirror->followers = followers_start(mirror);
+    mirror->poller = poller_start(mirror, mirror->followers);
     return mirror;
 fail:
     mirror_stop(mirror);
@@ -62,6 +66,8 @@ void mirror_add_status(void *state, json_t *status, json_t *problems)
     ledger_unlock(mirror->ledger);
     json_object_set_new(status, "leases", leases_status(mirror->leases));
     feed_add_problems(mirror->feed, problems);
+    followers_add_status(mirror->followers, status, problems);
+    poller_add_status(mirror->poller, status, problems);
 }
 
 void mirror_unblock(void *state)
@@ -78,6 +84,8 @@ void mirror_stop(void *state)
 
     if (mirror->ledger) {
         mirror_unblock(mirror);
+        poller_stop(mirror->poller);
+        followers_stop(mirror->followers);
         feed_stop(mirror->feed);
         leases_stop(mirror->leases);
         ledger_stop(mirror->ledger);

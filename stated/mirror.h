@@ -15,6 +15,8 @@ struct mirror {
     struct cms *cms;          /* a client of the log managers, by the "client" section */
     struct service *managers; /* the same, for lib/call.h */
     struct feed *feed;
+    struct followers *followers;
+    struct poller *poller;
 };
 
 /* The callbacks of server/daemon.h. */

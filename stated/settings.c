@@ -3,6 +3,7 @@
 #include "common/ascii.h"
 #include "common/client_settings.h"
 #include "server/database.h"
+#include "stated/slurm/commands.h"
 
 #include <strings.h>
 #include <unistd.h>
@@ -130,6 +131,8 @@ int mirror_settings_read(const struct config_sections *sections, void *result, s
     if (config_read_group(sections->stated, keys, ARRAY_SIZE(keys), &group, err) < 0 ||
         read_mirrors(sections->stated ? sections->stated : sections->root, group.mirrors, settings, listen,
                      err) < 0)
+        return -1;
+    if (slurm_settings_read(group.slurm, &(struct slurm_settings){ 0 }, err) < 0)
         return -1;
     settings->keep_changes = group.keep_changes;
     settings->slurm = group.slurm;

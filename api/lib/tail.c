@@ -1,4 +1,6 @@
 /* tail.c - following the log across lost connections, missing and repeating nothing. */
+#include "lib/tail.h"
+
 #include "common/clock.h"
 #include "common/timestamp.h"
 #include "lib/handle.h"
@@ -23,6 +25,7 @@ struct tail {
     struct cms_stream stream;
     struct service *service;
     const struct endpoint *manager; /* the one whose journal the cursor is in, once one has answered */
+    const struct endpoint *only;    /* the one to ask first and last, or NULL for any */
     struct buffer filter, limit;    /* encoded parameters */
     struct buffer position;         /* the cursor of the last line read, which held lines may precede */
     /* The earlier matches have no cursors, so they are held back until the first cursor comes: a lost
@@ -55,7 +58,7 @@ static int connect_call(struct tail *tail, struct cms_error *err)
     if (stream->query.failed)
         return cms_error_set(err, ENOMEM, "out of memory");
     request.http.query = buffer_span(&stream->query);
-    request.only = tail->manager;
+    request.only = tail->manager ? tail->manager : tail->only;
     stream->call = call_open(tail->service, &request, &stream->waiter, err);
     return stream->call ? 0 : -1;
 }
@@ -261,8 +264,8 @@ static int read_query(struct tail *tail, const struct cms_query *query, struct c
     return 0;
 }
 
-struct cms_stream *cms_tail(struct cms *cms, const struct cms_query *query, const char *cursor,
-                            struct cms_error *err)
+struct cms_stream *tail_open(struct cms *cms, const struct endpoint *manager, const struct cms_query *query,
+                             const char *cursor, struct cms_error *err)
 {
     static const struct stream_kind kind = { sizeof(struct tail), next_of_tail, release_tail };
     struct tail *tail = stream_create(&kind, err);
@@ -270,7 +273,8 @@ struct cms_stream *cms_tail(struct cms *cms, const struct cms_query *query, cons
     if (!tail)
         return NULL;
     tail->service = &cms->managers;
-    tail->warn_of_others = cms->managers.count > 1;
+    tail->only = manager;
+    tail->warn_of_others = !manager && cms->managers.count > 1;
     set_text(&tail->position, span_of(cursor));
     set_text(&tail->stream.cursor, span_of(cursor));
     if (read_query(tail, query, err) < 0) {
@@ -278,4 +282,10 @@ struct cms_stream *cms_tail(struct cms *cms, const struct cms_query *query, cons
         return NULL;
     }
     return &tail->stream;
+}
+
+struct cms_stream *cms_tail(struct cms *cms, const struct cms_query *query, const char *cursor,
+                            struct cms_error *err)
+{
+    return tail_open(cms, NULL, query, cursor, err);
 }

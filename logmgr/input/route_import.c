@@ -1,11 +1,11 @@
 /* route_import.c - POST /v1/import: one part of a file, as history. The client carries the parser's state
  * from part to part, so the manager remembers nothing of a file and may restart in the middle of one. */
 #include "common/clock.h"
+#include "common/cursor.h"
 #include "common/take.h"
 #include "common/units.h"
 #include "logmgr/input/http_batch.h"
 #include "logmgr/input/routes.h"
-#include "logmgr/journal/cursor.h"
 #include "logmgr/parse/lines.h"
 #include "logmgr/recognise/finding.h"
 #include "server/memory.h"

@@ -2,9 +2,9 @@
 #include "logmgr/query/service.h"
 
 #include "common/clock.h"
+#include "common/cursor.h"
 #include "common/record_json.h"
 #include "common/text.h"
-#include "logmgr/journal/cursor.h"
 #include "server/memory.h"
 
 #include <errno.h>

@@ -1,9 +1,12 @@
 /* route_nodes.c - GET /v1/nodes. */
 #include "stated/nodes/routes.h"
 
+#include "common/clock.h"
 #include "common/text.h"
 #include "server/memory.h"
+#include "stated/jobs/jobs.h"
 #include "stated/mirror.h"
+#include "stated/nodes/nodes.h"
 #include "stated/nodes/show.h"
 
 #include <errno.h>
@@ -234,10 +237,25 @@ static void write_summary(struct listing *listing)
     node_groups_release(&groups);
 }
 
+static void write_present_jobs(struct listing *listing, const struct node *node)
+{
+    struct ledger *ledger = listing->mirror->ledger;
+
+    buffer_add_text(&listing->answer.out, ",\"jobs\":[");
+    ledger_lock(ledger);
+    occupancy_add_ids(jobs_occupancy(ledger_memory(ledger, &jobs_part)),
+                      nodes_inventory(ledger_memory(ledger, &nodes_part)), node->facts.number, clock_now(),
+                      &listing->answer.out);
+    ledger_unlock(ledger);
+    buffer_add_char(&listing->answer.out, ']');
+}
+
 static void write_nodes(struct listing *listing)
 {
     for (size_t i = 0; i < listing->node_count && answer_flush_if_full(&listing->answer) == 0; i++) {
         show_node(&listing->answer.out, listing->nodes[i]);
+        if (listing->at == NOW)
+            write_present_jobs(listing, listing->nodes[i]);
         answer_end_row(&listing->answer);
     }
 }

@@ -1,4 +1,4 @@
-#include "logmgr/journal/cursor.h"
+#include "common/cursor.h"
 
 #include <errno.h>
 

@@ -1,11 +1,11 @@
 /* cursor.h - a place in one journal, spelled as clients hold it. */
-#ifndef LOGMGR_JOURNAL_CURSOR_H
-#define LOGMGR_JOURNAL_CURSOR_H
+#ifndef COMMON_CURSOR_H
+#define COMMON_CURSOR_H
 
 #include "common/buffer.h"
 #include "common/error.h"
 
-/* journal is a journal_id(). The text needs no escaping in JSON or a URL. */
+/* journal is the id of that journal. The text needs no escaping in JSON or a URL. */
 void cursor_add(struct buffer *out, uint64_t journal, uint64_t position);
 int cursor_parse(const char *text, uint64_t *journal, uint64_t *position, struct cms_error *err);
 

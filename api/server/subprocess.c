@@ -1,0 +1,196 @@
+#include "server/subprocess.h"
+
+#include "common/clock.h"
+#include "common/take.h"
+#include "common/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    STREAMS = 3,
+    READ_BYTES = 64 << 10,
+    PIPE_BYTES_MAX = 1 << 20,
+    LOOK_MS = 20,
+    QUOTED_BYTES = 150
+};
+
+struct child {
+    const struct subprocess *subprocess;
+    struct subprocess_result *result;
+    pid_t pid;
+    struct pollfd outputs[2];
+};
+
+static void close_descriptor(int *fd)
+{
+    if (*fd >= 0)
+        close(*fd);
+    *fd = -1;
+}
+
+/* The input is a file in memory, so a program that does not read it can neither block us nor raise SIGPIPE.
+ */
+static int open_input(struct span input)
+{
+    int fd = memfd_create("input", MFD_CLOEXEC);
+
+    for (size_t done = 0; fd >= 0 && done < input.len;) {
+        ssize_t written = pwrite(fd, input.data + done, input.len - done, (off_t)done);
+        if (written < 0)
+            close_descriptor(&fd);
+        done += (size_t)written;
+    }
+    return fd;
+}
+
+static int open_output(struct pollfd *ours)
+{
+    int ends[2];
+
+    if (pipe2(ends, O_CLOEXEC) < 0)
+        return -1;
+    *ours = (struct pollfd){ .fd = ends[0], .events = POLLIN };
+    return ends[1];
+}
+
+/* Returns an error number. */
+static int spawn(struct child *child, const int streams[STREAMS])
+{
+    const struct subprocess *subprocess = child->subprocess;
+    posix_spawn_file_actions_t actions;
+    posix_spawnattr_t attributes;
+    sigset_t none, all;
+    int errnum = 0;
+
+    sigemptyset(&none);
+    sigfillset(&all);
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setsigdefault(&attributes, &all);
+    posix_spawnattr_setflags(&attributes,
+                             POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+    posix_spawn_file_actions_init(&actions);
+    for (int i = 0; errnum == 0 && i < STREAMS; i++)
+        errnum = posix_spawn_file_actions_adddup2(&actions, streams[i], i);
+#if __GLIBC_PREREQ(2, 34)
+    if (errnum == 0) /* ours close on exec anyway, but a library's may not */
+        errnum = posix_spawn_file_actions_addclosefrom_np(&actions, STREAMS);
+#endif
+    if (errnum == 0)
+        errnum =
+            posix_spawnp(&child->pid, subprocess->argv[0], &actions, &attributes, (char **)subprocess->argv,
+                         subprocess->environment ? (char **)subprocess->environment : environ);
+    posix_spawn_file_actions_destroy(&actions);
+    posix_spawnattr_destroy(&attributes);
+    return errnum;
+}
+
+static int start(struct child *child)
+{
+    int streams[STREAMS] = { open_input(child->subprocess->input), -1, -1 };
+
+    for (int i = 1; i < STREAMS && streams[i - 1] >= 0; i++)
+        streams[i] = open_output(&child->outputs[i - 1]);
+    int errnum = streams[STREAMS - 1] < 0 ? errno : spawn(child, streams);
+    for (int i = 0; i < STREAMS; i++)
+        close_descriptor(&streams[i]);
+    return errnum;
+}
+
+/* Returns whether anything came. */
+static bool read_outputs(struct child *child, int wait_ms)
+{
+    struct buffer *buffers[] = { &child->result->output, &child->result->errors };
+    char bytes[READ_BYTES];
+
+    if (poll(child->outputs, ARRAY_SIZE(child->outputs), wait_ms) <= 0)
+        return false;
+    for (size_t i = 0; i < ARRAY_SIZE(buffers); i++) {
+        if (!child->outputs[i].revents)
+            continue;
+        ssize_t got = read(child->outputs[i].fd, bytes, sizeof(bytes));
+        size_t room = child->subprocess->max_output - buffer_len(buffers[i]);
+        if (got > 0)
+            buffer_add(buffers[i], bytes, MIN((size_t)got, room));
+        else if (got == 0 || errno != EINTR)
+            close_descriptor(&child->outputs[i].fd);
+        child->result->is_cut |= (got > 0 && (size_t)got > room) || buffers[i]->failed;
+    }
+    return true;
+}
+
+/* Returns 0 once it has ended by itself, or why it was killed. */
+static int await_end(struct child *child, int *status)
+{
+    const struct subprocess *subprocess = child->subprocess;
+    int64_t deadline = clock_steady() + subprocess->timeout;
+
+    while (waitpid(child->pid, status, WNOHANG) == 0) {
+        bool is_cancelled = subprocess->cancelled && *subprocess->cancelled;
+        if (is_cancelled || clock_steady() >= deadline) {
+            kill(-child->pid, SIGKILL);
+            kill(child->pid, SIGKILL); /* it may have left its group */
+            while (waitpid(child->pid, status, 0) < 0 && errno == EINTR)
+                continue;
+            return is_cancelled ? ECANCELED : ETIMEDOUT;
+        }
+        read_outputs(child, child->outputs[0].fd < 0 && child->outputs[1].fd < 0 ? 1 : LOOK_MS);
+    }
+    /* What it wrote last is in the pipes, but a process that it left behind may write for ever. */
+    for (int i = 0; i <= PIPE_BYTES_MAX / READ_BYTES && read_outputs(child, 0); i++)
+        continue;
+    return 0;
+}
+
+static int explain(const char *program, const struct subprocess_result *result, int errnum,
+                   struct cms_error *err)
+{
+    struct span errors = buffer_span(&result->errors), line = { "", 0 };
+    const char *colon = take_line(&errors, &line) && line.len ? ": " : "";
+    struct buffer quoted = { 0 };
+
+    text_add_printable(&quoted, text_cut(line, QUOTED_BYTES));
+    if (errnum)
+        cms_error_set(err, errnum, "%s was killed, as %s", program,
+                      errnum == ETIMEDOUT ? "it took too long" : "it is no longer needed");
+    else if (result->signal)
+        cms_error_set(err, ECHILD, "%s died of signal %d%s%s", program, result->signal, colon,
+                      buffer_text(&quoted));
+    else
+        cms_error_set(err, ECHILD, "%s exited with %d%s%s", program, result->exit_code, colon,
+                      buffer_text(&quoted));
+    buffer_release(&quoted);
+    return -1;
+}
+
+int subprocess_run(const struct subprocess *subprocess, struct subprocess_result *result,
+                   struct cms_error *err)
+{
+    struct child child = { subprocess, result, 0, { { .fd = -1 }, { .fd = -1 } } };
+    int status = W_EXITCODE(UINT8_MAX, 0), start_error = start(&child);
+    int errnum = start_error ? 0 : await_end(&child, &status);
+
+    close_descriptor(&child.outputs[0].fd);
+    close_descriptor(&child.outputs[1].fd);
+    result->exit_code = !start_error && WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+    result->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+    if (start_error)
+        return cms_error_set(err, start_error, "cannot run %s: %s", subprocess->argv[0],
+                             strerror(start_error));
+    return errnum || result->exit_code ? explain(subprocess->argv[0], result, errnum, err) : 0;
+}
+
+void subprocess_result_release(struct subprocess_result *result)
+{
+    buffer_release(&result->output);
+    buffer_release(&result->errors);
+    *result = (struct subprocess_result){ 0 };
+}

@@ -1,0 +1,108 @@
+/* differences_of_nodes.c - one event for all the nodes that changed in the same way. */
+#include "stated/slurm/differences.h"
+
+#include "common/slurm_text.h"
+#include "common/string_table.h"
+#include "common/take.h"
+#include "server/memory.h"
+#include "stated/nodes/nodes.h"
+
+/* So many names fit in a record even if they do not fold. */
+enum {
+    BYTES_OF_NAMES = 32 << 10
+};
+
+struct group {
+    const char *state;
+    struct span word, reason, who;
+    struct nodeset *nodes;
+    size_t bytes;
+};
+
+struct groups {
+    struct string_table keys;
+    struct group *items;
+    size_t capacity;
+};
+
+static void add_event(struct differences *differences, struct group *group)
+{
+    struct buffer nodes = { 0 };
+
+    nodeset_fold(group->nodes, &nodes);
+    json_t *event = differences_add(differences, "node.scheduler", "Slurm has %.300s in state %.*s%s%.*s",
+                                    buffer_text(&nodes), (int)group->word.len, group->word.data,
+                                    group->reason.len ? ": " : "", (int)group->reason.len,
+                                    group->reason.len ? group->reason.data : "");
+    difference_set(event, "nodes", buffer_span(&nodes));
+    difference_set(event, "state", span_of(group->state));
+    difference_set(event, "scheduler_state", group->word);
+    difference_set(event, "reason", group->reason);
+    difference_set(event, "set_by", group->who);
+    buffer_release(&nodes);
+    nodeset_destroy(group->nodes);
+    group->nodes = NULL;
+    group->bytes = 0;
+}
+
+static struct group read_node(struct span record)
+{
+    struct slurm_reason reason = slurm_split_reason(slurm_field(record, "Reason"));
+    struct group group = { .word = slurm_field(record, "State"), .reason = reason.text, .who = reason.who };
+    bool is_known;
+
+    group.state = slurm_node_state(group.word, &is_known);
+    if (!is_known && !group.reason.len)
+        group.reason = group.word;
+    return group;
+}
+
+static bool is_known_so(const void *memory, struct span name, const struct group *group)
+{
+    int node = inventory_find(nodes_inventory(memory), name);
+    const char *reason, *state = node < 0 ? NULL : nodes_opinion(memory, (size_t)node, "scheduler", &reason);
+
+    return state && strcmp(state, group->state) == 0 && span_is(group->reason, reason);
+}
+
+static struct group *find_group(struct groups *groups, const struct group *like)
+{
+    const struct span parts[] = { like->word, like->reason, like->who };
+    struct buffer key = { 0 };
+    size_t count = groups->keys.count;
+
+    for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
+        buffer_add_span(&key, parts[i]);
+        buffer_add_char(&key, '\n');
+    }
+    size_t number = memory_intern(&groups->keys, buffer_span(&key));
+    buffer_release(&key);
+    groups->items = memory_grow(groups->items, count, &groups->capacity, sizeof(*groups->items));
+    if (number == count)
+        groups->items[number] = *like;
+    if (!groups->items[number].nodes)
+        groups->items[number].nodes = memory_require(nodeset_create());
+    return &groups->items[number];
+}
+
+void differences_of_nodes(struct differences *differences, struct span text, const void *nodes_memory)
+{
+    struct groups groups = { 0 };
+
+    for (struct span record; slurm_take_record(&text, &record);) {
+        struct span name = slurm_field(record, "NodeName");
+        struct group node = read_node(record);
+        if (!name.len || !node.word.len || is_known_so(nodes_memory, name, &node))
+            continue;
+        struct group *group = find_group(&groups, &node);
+        nodeset_add_name(group->nodes, name);
+        group->bytes += name.len + 1;
+        if (group->bytes >= BYTES_OF_NAMES)
+            add_event(differences, group);
+    }
+    for (size_t i = 0; groups.items && i < groups.keys.count; i++)
+        if (groups.items[i].nodes)
+            add_event(differences, &groups.items[i]);
+    free(groups.items);
+    string_table_release(&groups.keys);
+}
