@@ -185,8 +185,11 @@ struct slurm_reason slurm_split_reason(struct span reason)
 {
     struct span text = span_trim(reason);
     struct slurm_reason split = { text, span_of(""), span_of("") };
-    const char *end = text.len ? text.data + text.len - 1 : NULL;
-    const char *open = end && *end == ']' ? memrchr(text.data, '[', text.len) : NULL;
+
+    if (!text.len)
+        return split;
+    const char *end = text.data + text.len - 1;
+    const char *open = *end == ']' ? memrchr(text.data, '[', text.len) : NULL;
     /* The last one, because a user's name may hold another. */
     const char *at = open ? memrchr(open, '@', (size_t)(end - open)) : NULL;
 

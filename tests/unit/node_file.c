@@ -61,8 +61,7 @@ static void every_way_to_save_a_sheet_reads_alike(void **unused)
         "\xef\xbb\xbfHost Name;NID;Cabinet;Notes\r\nn1;17,0;R1;é",
         "node\tnid\track\tnotes\rn1\t17.0\tR1\t\xe9\r",
         "sep=|\n| Name | nid | rack | notes |\n|\xc2\xa0n1\xc2\xa0| nid00017 | \"R1\" | é |\n",
-        "Nodes,,,,\nName:,\"Cluster, "
-        "2026\",,,\n,,,,\nname,nid,rack,notes,\n,,,,\nn1,=\"017\",R1,é,\n\nTotal,1,,,\n",
+        "Nodes,,,,\nName:,\"A, B\",,,\n,,,,\nname,nid,rack,notes,\n,,,,\nn1,=\"017\",R1,é,\n\nTotal,1,,,\n",
         "\"An \"odd\" title\n# name,nid,rack,notes\n# n0,1,,\nn1,17,R1,é\n",
         "name,nid,rack,notes\n\xef\xbb\xbfname,nid,rack,notes\nn1,1.7E+01,R1,é\n",
     };
