@@ -83,7 +83,7 @@ test_expect_success 'the log knows places and states, and who has gone quiet' '
     cms search -t probe --by chassis | grep "^1  c0-0c1 " &&
     cms nodes --silent 1h -w c0-0c0s4 >out && grep "^nid00016/.* never$" out && ! grep nid00017 out &&
     output_is "nid[00016,00018-00019]" cms nodes --silent 1h -w c0-0c0s4 --nodeset &&
-    cms nodes --silent 1ms --state drain | grep "probe  *last words"
+    wait_until cms nodes --silent 1s --state drain >out && grep "probe  *last words" out
 '
 
 test_expect_success 'jobs shows an import at once, and job tells how one ended' '
