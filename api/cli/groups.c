@@ -69,9 +69,9 @@ static void add_header(struct groups *groups, struct output *output)
 {
     const char *key = buffer_data(&groups->names);
 
-    table_add(&groups->table, COLOUR_FAINT, "COUNT");
+    table_add(&groups->table, COLOUR_NONE, "COUNT");
     for (size_t i = 0; i < groups->key_count; i++, key = following(key)) {
-        struct buffer *title = table_begin_cell(&groups->table, COLOUR_FAINT);
+        struct buffer *title = table_begin_cell(&groups->table, COLOUR_NONE);
         for (const char *c = key; *c; c++)
             buffer_add_char(title, (char)toupper((unsigned char)*c));
     }

@@ -43,7 +43,7 @@ void table_add_header(struct table *table, const char *titles, struct output *ou
 {
     for (const char *end; titles; titles = *end ? end + 1 : NULL) {
         end = strchrnul(titles, ' ');
-        buffer_add(table_begin_cell(table, COLOUR_FAINT), titles, (size_t)(end - titles));
+        buffer_add(table_begin_cell(table, COLOUR_NONE), titles, (size_t)(end - titles));
     }
     table_end_row(table, output);
 }

@@ -124,7 +124,7 @@ test_expect_success 'reads, changes and a watch go on past a hung mirror' '
 '
 
 test_expect_success 'without mirrors in its configuration, a client asks the manager' '
-    echo "client = { managers = [ \"unix:stack/run/logmgrd.sock\" ]; };" >manager.conf &&
+    cms up && kill_daemon stated-1 && echo "client = { managers = [ \"unix:stack/run/logmgrd.sock\" ]; };" >manager.conf &&
     cms --config manager.conf node set nid00003 --state maint && nodes_in maint "nid[00002-00003]" --config manager.conf
 '
 
@@ -135,7 +135,7 @@ is_stale() {
 test_expect_success 'with the database away, reads warn and changes fail; with no mirror, both fail' '
     kill_daemon mariadbd && wait_until is_stale && cms nodes &&
     test_expect_code 2 cms node set nid00004 --state down 2>err && grep database err &&
-    kill_daemon stated-1 && test_expect_code 2 cms nodes 2>err && grep "cannot reach the state mirror" err &&
+    kill_daemon stated-2 && test_expect_code 2 cms nodes 2>err && grep "cannot reach the state mirror" err &&
     cms import sacct 2>err && grep "warning: the records are stored" err
 '
 

@@ -7,7 +7,6 @@
 #include "common/clock.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <stdio.h>
 
 enum {
@@ -143,14 +142,6 @@ static int stop_from(size_t first)
     return stopped;
 }
 
-static void reload_manager(void)
-{
-    pid_t pid = process_find(DAEMON_MANAGER, NULL);
-
-    if (pid > 0)
-        kill(pid, SIGHUP);
-}
-
 int daemons_start(const struct stack *stack, const struct mirrors *mirrors)
 {
     size_t count = ARRAY_SIZE(singles) + (size_t)mirrors->count;
@@ -159,8 +150,11 @@ int daemons_start(const struct stack *stack, const struct mirrors *mirrors)
     struct cms_error err;
     int started = 0;
 
-    if (mirrors->changed)
-        reload_manager();
+    /* The manager reads where the mirrors are only when it starts. */
+    if (mirrors->changed && process_stop(DAEMON_MANAGER, &err) < 0) {
+        command_warn("%s", err.text);
+        return -1;
+    }
     for (size_t i = 0; i < count; i++) {
         daemons[i] = daemon_at(i);
         processes[i] = (struct process){ .name = daemons[i].name };
