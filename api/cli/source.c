@@ -112,6 +112,9 @@ static int detect_packing(struct source *source, struct cms_error *err)
         find_magic(buffer_span(&source->packed), source->at_end, packings, ARRAY_SIZE(packings), &packing);
     if (!packing)
         return 0;
+    if (strcmp(packing->name, "zip") == 0)
+        return cms_error_set(err, EINVAL,
+                             "it is a ZIP archive or a workbook; unpack it, or save the sheet as CSV");
     if (packing != &packings[0])
         return cms_error_set(err, EINVAL, "it is compressed with %s; unpack it first, or pipe it to \"-\"",
                              packing->name);

@@ -1,5 +1,6 @@
 #include "stated/nodes/file_merge.h"
 
+#include "common/host_name.h"
 #include "common/record.h"
 #include "common/take.h"
 #include "common/text.h"
@@ -59,6 +60,19 @@ static int find_unclaimed(const struct draft *draft, struct span spelling)
     return number >= 0 && !draft->edits[number].line ? number : NO_NODE;
 }
 
+/* Two nodes that merely claim one alias, such as an address that has moved, are a clash and not one node. */
+static int find_named(const struct draft *draft, struct span alias)
+{
+    int number = find_unclaimed(draft, alias);
+
+    if (number < 0)
+        return NO_NODE;
+    const struct node_facts *facts = &draft->table->nodes[number]->facts;
+    bool is_name =
+        equal_but_for_case(host_short_name(alias), host_short_name(span_of(facts->texts[NODE_NAME])));
+    return is_name || is_position(facts, alias) ? number : NO_NODE;
+}
+
 static int find_by_other_names(const struct draft *draft, const struct node_names *names)
 {
     int number = find_unclaimed(draft, names->cname);
@@ -69,7 +83,7 @@ static int find_by_other_names(const struct draft *draft, const struct node_name
         number = find_unclaimed(draft, span_of(nid));
     }
     for (struct span rest = names->aliases; number < 0 && rest.len; take_char(&rest, ','))
-        number = find_unclaimed(draft, take_until(&rest, ','));
+        number = find_named(draft, take_until(&rest, ','));
     return number;
 }
 

@@ -43,7 +43,7 @@ test_expect_success 'an import through the manager reaches the mirrors' '
 '
 
 test_expect_success 'long, empty and refused answers are those of the mirror' '
-    answers_alike /v1/nodes && test_line_count = 2001 passed &&
+    answers_alike /v1/nodes && output_is 2000 grep -c name passed &&
     answers_alike "/v1/nodes?nodes=n%5B0001-0003%5D%26n0002,ghost" && grep "warning.*ghost" passed &&
     answers_alike /v1/jobs && answers_alike /v1/reservations && answers_alike "/v1/node/history?nodes=n0001" &&
     answers_alike "/v1/nodes?colour=red" && grep ^400 passed &&
@@ -92,7 +92,7 @@ test_expect_success 'without a mirror the answer is 503 with the cause' '
 '
 
 test_expect_success 'a manager that is listed as a mirror does not go round in circles' '
-    edit_config "/^ *mirrors = \[/ { gsub(/stated-[12]/, \"logmgrd\") } { print }" && kill_daemon logmgrd TERM &&
+    sed -i "/^ *mirrors = \[/ s/stated-2/logmgrd/" "$CMS_CONFIG" && kill_daemon logmgrd TERM &&
     in_background cms-logmgrd --config "$CMS_CONFIG" && wait_until api /v1/status &&
     output_is 503 status_of api /v1/nodes && grep "must list cms-stated" body
 '

@@ -40,7 +40,7 @@ test_expect_success 'a sheet saved as UTF-16 updates only its own columns' '
 test_expect_success 'a bad file changes nothing, and the message names the row' '
     printf "name,type\nlogin1,changed\nnew1,a\n\nnew2,a,b\n" >ragged.csv && is_refused ragged.csv "row 5: it has 3 cells" &&
     printf "name\nnew[1-3]\nnew2\n" >twice.csv && is_refused twice.csv "row 3: the node new2 is already in row 2" &&
-    printf "PK\003\004\000" >book.xlsx && is_refused book.xlsx "save the sheet as CSV"
+    printf "PK\003\004" >book.xlsx && is_refused book.xlsx "save the sheet as CSV"
 '
 
 test_expect_success 'so does one that clashes with a known node' '
