@@ -25,7 +25,7 @@ sample() {
         line $((880 - node)) "$node" 30 nhc "check_fs_mount passed in $((node * 37 % 90 + 4)) ms"
         line 840 "$node" 30 slurmd "launch task StepId=4127.0 request from UID:20017"
         line $((600 - node * 9)) "$node" 30 chronyd "Selected source 192.0.2.$((node % 3 + 1))"
-        line 30 "$node" 30 slurmstepd "[4127.0] done with job"
+        line 70 "$node" 30 slurmstepd "[4127.0] done with job"
     done
     for node in $(seq 3 12); do
         line $((420 - node % 3)) "$node" 3 kernel \
@@ -33,7 +33,7 @@ sample() {
         line $((300 - node)) "$node" 5 kernel "Lustre: scratch-OST0007: Connection restored"
     done
     line 200 14 3 kernel "Out of memory: Killed process 48102 (python3) anon-rss:251003412kB"
-    line 45 7 2 kernel "NVRM: Xid (PCI:0000:c1:00): 79, GPU has fallen off the bus."
+    line 85 7 2 kernel "NVRM: Xid (PCI:0000:c1:00): 79, GPU has fallen off the bus."
 }
 
 # Four nodes to a slot.
@@ -48,7 +48,7 @@ inventory() {
 accounting() {
     echo 'JobID|JobName|User|Account|State|ExitCode|Submit|Start|End|NodeList'
     printf '4127|ocean|u20017|geo|FAILED|1:0'
-    for ago in 1200 840 30; do
+    for ago in 1200 840 70; do
         date -u -d "@$((now - ago))" +'|%FT%T' | tr -d '\n'
     done
     echo "|$nodes"

@@ -137,7 +137,7 @@ static struct cms_row *send_change(struct request *request, struct cms_change *c
     return (request->syntax == &set_syntax ? cms_node_set : cms_node_clear)(change, request->nodes, err);
 }
 
-static void warn_of_overrides(struct cms_row *answer)
+static void warn_of_overrides(struct cms_row *answer, bool is_clear)
 {
     struct buffer nodes = { 0 };
     struct cms_row *item;
@@ -146,9 +146,9 @@ static void warn_of_overrides(struct cms_row *answer)
         const char *reason = cms_row_text(item, "reason");
         buffer_clear(&nodes);
         show_add_short_nodes(&nodes, span_of(cms_row_text(item, "nodes")), true);
-        command_warn("%s: still %s, since the opinion of %s overrides this one%s%s", buffer_text(&nodes),
-                     cms_row_text(item, "state"), cms_row_text(item, "source"), reason && *reason ? ": " : "",
-                     reason ? reason : "");
+        command_warn("%s: %s %s, %s the opinion of %s%s%s", buffer_text(&nodes), is_clear ? "now" : "still",
+                     cms_row_text(item, "state"), is_clear ? "by" : "overridden by",
+                     cms_row_text(item, "source"), reason && *reason ? ": " : "", reason ? reason : "");
     }
     buffer_release(&nodes);
 }
@@ -180,7 +180,7 @@ static int show_answer(const struct request *request, struct cms_row *answer)
         output_end_line(&output);
     }
     int status = output_close(&output) < 0 ? EXIT_TROUBLE : EXIT_DONE;
-    warn_of_overrides(answer);
+    warn_of_overrides(answer, request->syntax == &clear_syntax);
     return status;
 }
 

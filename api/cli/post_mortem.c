@@ -3,7 +3,6 @@
 #include "cli/show.h"
 #include "cli/show_state.h"
 #include "common/clock.h"
-#include "common/text.h"
 
 enum {
     MESSAGE_MAX_SHOWN = 140,
@@ -14,8 +13,10 @@ enum {
 static const struct {
     const char *label, *key;
 } details[] = {
-    { "partition", "partition" }, { "reservation", "reservation" }, { "apid", "apid" },
-    { "batch id", "batch_id" },   { "reason", "reason" },
+    { "partition", "partition" },
+    { "reservation", "reservation" },
+    { "apid", "apid" },
+    { "batch id", "batch_id" },
 };
 
 static void show_headline(struct cms_row *job, struct output *output)
@@ -130,29 +131,65 @@ static void add_repeats(struct buffer *out, struct cms_row *event)
     buffer_add_char(out, ')');
 }
 
-static void add_event(struct table *table, struct cms_row *event, int64_t start, struct output *output)
+/* A scheduler's own line may be a row of accounting, so its meaning is shown instead. */
+static bool add_milestone(struct table *table, struct cms_row *event, const char *colour)
 {
-    bool first = is_first_failure(event);
-    const char *kind = cms_row_text(event, "kind"), *program = cms_row_text(event, "program");
-    bool is_logged = span_is(span_of(kind), "hardware") || span_is(span_of(kind), "warning");
+    static const struct {
+        const char *type, *verb;
+        bool has_outcome;
+    } milestones[] = {
+        { "job.submit", "submitted", false },
+        { "job.start", "started", false },
+        { "job.end", "ended", true },
+        { "job.requeue", "requeued", true },
+    };
+    size_t i = 0;
 
-    buffer_add_text(table_begin_cell(table, COLOUR_RED), first ? "=>" : "");
-    table_add_time(table, cms_row_time(event, "time"));
-    add_offset(table_begin_cell(table, COLOUR_FAINT), cms_row_time(event, "time"), start);
-    table_add(table, is_logged ? COLOUR_YELLOW : COLOUR_NONE, kind);
+    while (i < ARRAY_SIZE(milestones) && !span_is(span_of(cms_row_text(event, "type")), milestones[i].type))
+        i++;
+    if (i == ARRAY_SIZE(milestones))
+        return false;
+    table_add(table, COLOUR_NONE, NULL);
+
+    struct buffer *what = table_begin_cell(table, colour);
+    if (show_add_value(what, "step ", event, "fields.step"))
+        buffer_add_char(what, ' ');
+    buffer_add_text(what, milestones[i].verb);
+    if (milestones[i].has_outcome) {
+        show_add_value(what, ": ", event, "fields.state");
+        show_add_value(what, ", exit code ", event, "fields.exit_code");
+    }
+    add_repeats(what, event);
+    return true;
+}
+
+static void add_line(struct table *table, struct cms_row *event, const char *colour, bool with_program)
+{
     if (is_folded(event))
         show_add_short_nodes(table_begin_cell(table, COLOUR_CYAN), span_of(cms_row_text(event, "nodes")),
                              true);
     else
         table_add(table, COLOUR_CYAN, cms_row_text(event, "host"));
 
-    struct buffer *what = table_begin_cell(table, first ? COLOUR_RED : COLOUR_NONE);
-    if (is_logged && program) {
-        text_add_printable(what, span_of(program));
+    struct buffer *what = table_begin_cell(table, colour);
+    if (with_program && show_add_value(what, "", event, "program"))
         buffer_add_text(what, ": ");
-    }
     show_add_cut(what, span_of(cms_row_text(event, "message")), MESSAGE_MAX_SHOWN);
     add_repeats(what, event);
+}
+
+static void add_event(struct table *table, struct cms_row *event, int64_t start, struct output *output)
+{
+    bool first = is_first_failure(event);
+    const char *kind = cms_row_text(event, "kind"), *colour = first ? COLOUR_RED : COLOUR_NONE;
+    bool is_logged = span_is(span_of(kind), "hardware") || span_is(span_of(kind), "warning");
+
+    buffer_add_text(table_begin_cell(table, COLOUR_RED), first ? "=>" : "");
+    table_add_time(table, cms_row_time(event, "time"));
+    add_offset(table_begin_cell(table, COLOUR_FAINT), cms_row_time(event, "time"), start);
+    table_add(table, is_logged ? COLOUR_YELLOW : COLOUR_NONE, kind);
+    if (!add_milestone(table, event, colour))
+        add_line(table, event, colour, is_logged);
     table_end_row(table, output);
 }
 

@@ -73,15 +73,20 @@ void show_label(struct output *output, const char *label)
     buffer_printf(&output->text, "  %-12s ", label);
 }
 
-bool show_value(struct output *output, const char *prefix, struct cms_row *row, const char *key)
+bool show_add_value(struct buffer *out, const char *prefix, struct cms_row *row, const char *key)
 {
     struct span value = span_of(cms_row_text(row, key));
 
     if (value.len) {
-        buffer_add_text(&output->text, prefix);
-        output_add(output, COLOUR_NONE, value);
+        buffer_add_text(out, prefix);
+        text_add_printable(out, value);
     }
     return value.len > 0;
+}
+
+bool show_value(struct output *output, const char *prefix, struct cms_row *row, const char *key)
+{
+    return show_add_value(&output->text, prefix, row, key);
 }
 
 void show_labelled(struct output *output, const char *label, struct cms_row *row, const char *key)

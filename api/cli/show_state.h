@@ -24,7 +24,8 @@ void show_add_cut(struct buffer *out, struct span text, size_t max_len);
 
 /* For a page of "label  value" lines: begins one. */
 void show_label(struct output *output, const char *label);
-/* Adds the row's value after a prefix, if it has one. Returns whether it has. */
+/* These add the row's value after a prefix, if it has one, and return whether it has. */
+bool show_add_value(struct buffer *out, const char *prefix, struct cms_row *row, const char *key);
 bool show_value(struct output *output, const char *prefix, struct cms_row *row, const char *key);
 /* A whole line with the row's value, if it has one. */
 void show_labelled(struct output *output, const char *label, struct cms_row *row, const char *key);

@@ -11,7 +11,7 @@ enum {
 
 struct answer {
     struct cms_stream stream;
-    bool is_change;
+    bool is_change, allows_absence;
     struct held held;
     bool complete, passing;
 };
@@ -20,6 +20,8 @@ static enum cms_event fail(const struct answer *answer, struct cms_error *err)
 {
     int cause = errno;
 
+    if (answer->allows_absence && cause == ENOSYS)
+        return CMS_END;
     if (answer->is_change && call_is_in_doubt(answer->stream.call))
         return cms_error_set(err, ETIMEDOUT, "the change may or may not have been made: %s", err->text);
     return cms_error_set(err, answer->is_change && cause == ETIMEDOUT ? EAGAIN : cause, "%s", err->text);
@@ -84,6 +86,13 @@ struct cms_stream *answer_open(struct service *service, const struct exchange_re
         return stream;
     cms_stream_close(stream);
     return NULL;
+}
+
+struct cms_stream *answer_allow_absence(struct cms_stream *stream)
+{
+    if (stream)
+        ((struct answer *)stream)->allows_absence = true;
+    return stream;
 }
 
 int answer_take_row(struct cms_stream *stream, struct cms_error *err)

@@ -63,7 +63,7 @@ struct cms_stream *cms_nodes_silent(struct cms *cms, const struct cms_query *que
 
 struct cms_stream *cms_job(struct cms *cms, const char *id, struct cms_error *err)
 {
-    return get(&cms->managers, "/v1/job", NULL, "id", id, err);
+    return answer_allow_absence(get(&cms->managers, "/v1/job", NULL, "id", id, err));
 }
 
 int cms_sync(struct cms *cms, const char *cursor, struct cms_error *err)

@@ -65,7 +65,8 @@ test_expect_success 'set says when it is overridden, and clear lets the rest dec
     cms node set "nid[00063-00065]" --state suspect --reason slow 2>err &&
     grep -F "nid[00064-00065]: still down" err && grep "agent.*no power" err &&
     cms node show nid00064 >out && grep "agent says down: no power" out && grep "admin says suspect: slow" out &&
-    cms node clear c0-0c1 --source agent && nodes_in suspect "nid[00063-00065]" &&
+    cms node clear c0-0c1 --source agent 2>err && grep "now suspect, by the opinion of admin" err &&
+    nodes_in suspect "nid[00063-00065]" &&
     test_expect_code 2 cms node set nid00001,absent --state down 2>err && grep absent err && nodes_in down ""
 '
 
@@ -100,7 +101,7 @@ test_expect_success 'jobs shows an import at once, and job tells how one ended' 
     cms jobs -w c0-0c1s0n1 --json >out && output_is 4128 jq -r .id out &&
     cms job 4127 >out && cat out && grep "^Job 4127 (ocean): FAILED, exit code 3" out &&
     grep "^=> .* +29m  hardware  *nid00017 " out && tail -n 1 out | grep "python3) total-vm:9kB$" &&
-    ! grep neighbour out && test_expect_code 1 cms job 999 2>err && grep 999 err
+    grep "+30m  job  *-  *ended: FAILED, exit code 3$" out && ! grep neighbour out && test_expect_code 1 cms job 999 2>err && grep 999 err
 '
 
 test_expect_success 'reservations are listed' '
