@@ -29,7 +29,7 @@ static inline struct span host_unchained(struct span name)
 static inline struct span host_short_name(struct span chained)
 {
     struct span name = host_unchained(chained);
-    const char *dot = memchr(name.data, '.', name.len);
+    const char *dot = name.len ? memchr(name.data, '.', name.len) : NULL;
 
     return dot && dot > name.data && !host_is_address(name) ? span_make(name.data, (size_t)(dot - name.data))
                                                             : name;
