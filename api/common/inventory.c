@@ -320,7 +320,7 @@ static void join_place(struct inventory *inventory, struct span place, uint32_t 
     meaning->last_link = link;
 }
 
-static void complete_places(const struct node_names *names, struct span places[PLACES])
+void inventory_complete_places(const struct node_names *names, struct span places[PLACES])
 {
     struct span spelt[PLACES];
 
@@ -342,7 +342,7 @@ int inventory_add(struct inventory *inventory, const struct node_names *names, s
 
     if (!names->name.len)
         return cms_error_set(err, EINVAL, "a node needs a name");
-    complete_places(names, places);
+    inventory_complete_places(names, places);
     string_table_clear(&inventory->pending);
     if (list_owned(inventory, names, err) < 0 || refuse_clashes(inventory, err) < 0 ||
         list_implied(inventory, err) < 0)

@@ -49,6 +49,9 @@ int inventory_expand(const struct inventory *inventory, const char *expression, 
 int inventory_expand_known(const struct inventory *inventory, const char *expression, struct nodeset *names,
                            struct cms_error *err);
 
+/* Fills those of a cabinet, chassis and slot that are empty, as inventory_add() does. */
+void inventory_complete_places(const struct node_names *names, struct span places[3]);
+
 /* The number in nid00017, with any count of zeros and in any letter case; else -1. */
 int64_t nid_of_name(struct span name);
 

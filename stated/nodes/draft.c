@@ -10,10 +10,6 @@ enum {
     MAX_ATTRS_LEN = 64 << 10
 };
 
-struct confirmation {
-    int64_t id, time;
-};
-
 struct draft *draft_of(struct change *change)
 {
     void **place = change_draft(change, &nodes_part);
@@ -169,39 +165,6 @@ int draft_set_attrs(struct draft *draft, const struct node_facts *facts, struct 
     return result;
 }
 
-static void take_confirmation(const struct span *columns, void *context)
-{
-    *(struct confirmation *)context =
-        (struct confirmation){ strtoll(columns[0].data, NULL, 10), strtoll(columns[1].data, NULL, 10) };
-}
-
-/* A late event shows that the present opinion was interrupted. The next event, which seemed only to repeat
- * it, was then its real start. */
-static int restart_opinion(struct draft *draft, const struct node *node, const struct opinion *present,
-                           int64_t interrupted, struct cms_error *err)
-{
-    struct database_connection *connection = change_connection(draft->change);
-    struct confirmation next = { 0 };
-    struct opinion restarted = *present;
-
-    if (sql_batch_finish(&draft->history, err) < 0 ||
-        database_query(connection,
-                       "SELECT id, time FROM node_event WHERE node_id = ? AND time > ? AND source = ? "
-                       "AND kind = 'confirm' ORDER BY time, id LIMIT 1",
-                       DB_VALUES(DB_NUMBER(node->facts.number + 1), DB_NUMBER(interrupted),
-                                 DB_TEXT(span_of(present->source))),
-                       take_confirmation, &next, err) < 0)
-        return -1;
-    if (!next.id)
-        return 0;
-    if (database_run(connection, "UPDATE node_event SET kind = 'set', past = 1 WHERE id = ?",
-                     DB_VALUES(DB_NUMBER(next.id)), err) < 0)
-        return -1;
-    restarted.since = next.time;
-    put(draft, node_with_opinion(node, &restarted));
-    return 0;
-}
-
 static struct history_row claim_row(size_t number, const struct claim *claim, int64_t time)
 {
     const struct opinion *opinion = &claim->opinion;
@@ -220,19 +183,25 @@ static struct history_row claim_row(size_t number, const struct claim *claim, in
     };
 }
 
+/* A late event can show that the present opinion began earlier than it seemed, or later. */
 static int take_past(struct draft *draft, const struct node *node, const struct claim *claim,
                      struct cms_error *err)
 {
-    const struct opinion *late = &claim->opinion, *present = node_opinion(node, late->source);
-    struct history_row row = claim_row(node->facts.number, claim, late->since);
-    bool is_within_present = claim->kind == CLAIM_EVENT && late->since >= present->since;
-    bool repeats = is_within_present && opinion_says_the_same(present, late);
+    struct database_connection *connection = change_connection(draft->change);
+    struct history_row row = claim_row(node->facts.number, claim, claim->opinion.since);
+    const bool imported = claim->kind == CLAIM_IMPORTED_EVENT;
 
-    row.past = true;
-    if (repeats)
-        row.kind = "confirm";
+    if (sql_batch_finish(&draft->history, err) < 0 || history_fit_in(connection, &row, imported, err) < 0)
+        return -1;
     add_history(draft, &row);
-    return is_within_present && !repeats ? restart_opinion(draft, node, present, late->since, err) : 0;
+    if (imported)
+        return 0;
+    struct opinion present = *node_opinion(node, row.source);
+    if (sql_batch_finish(&draft->history, err) < 0 ||
+        history_find_start(connection, row.node, &present, err) < 0)
+        return -1;
+    put(draft, node_with_opinion(node, &present));
+    return 0;
 }
 
 int draft_claim(struct draft *draft, size_t number, const struct claim *claim, struct cms_error *err)

@@ -125,9 +125,9 @@ static const char *text_of(struct span span)
 
 static void derive_places(const struct node_facts *facts, struct span places[PLACES])
 {
-    place_of_cname(span_of(facts->texts[NODE_CNAME]), &places[0], &places[1], &places[2]);
-    if (!places[0].len)
-        place_of_cname(span_of(facts->texts[NODE_NAME]), &places[0], &places[1], &places[2]);
+    const struct node_names names = node_facts_names(facts);
+
+    inventory_complete_places(&names, places);
 }
 
 /* A place that only spelt out the old cname follows the new one. */
@@ -136,7 +136,7 @@ static void merge_places(struct merge *merge, const struct node_row *row, const 
 {
     static const unsigned columns[PLACES] = { NODE_COLUMN_CABINET, NODE_COLUMN_CHASSIS, NODE_COLUMN_SLOT };
     const struct span given[PLACES] = { row->names.cabinet, row->names.chassis, row->names.slot };
-    struct span derived_before[PLACES], derived[PLACES];
+    struct span derived_before[PLACES] = { 0 }, derived[PLACES] = { 0 };
 
     derive_places(old, derived_before);
     derive_places(facts, derived);

@@ -34,6 +34,14 @@ static inline int64_t history_change_of(int64_t id)
 struct sql_batch history_batch(struct database_connection *connection);
 void history_batch_add(struct sql_batch *batch, const struct history_row *row);
 
+/* Prepares a late event's row, and mends the next one, so that the history reads as if they had come in
+ * order: of equal opinions in a row only the first is shown. An imported event hides no real change. */
+int history_fit_in(struct database_connection *connection, struct history_row *row, bool imported,
+                   struct cms_error *err);
+/* Sets the present opinion's since to what the history says. */
+int history_find_start(struct database_connection *connection, uint32_t node, struct opinion *present,
+                       struct cms_error *err);
+
 /* A search. The caller zeroes what it does not need. */
 struct history_query {
     const char *condition;            /* SQL on the table's columns */

@@ -103,7 +103,7 @@ static int write_changes(struct watch *watch, int64_t last, struct cms_error *er
         select_nodes(&watch->answer, watch->mirror->ledger, false, &numbers, err) < 0)
         return -1;
     const struct history_query query = {
-        .condition = "kind <> 'confirm' AND NOT past",
+        .condition = "state IS NOT NULL" /* not a repeat, and not past */,
         .nodes = numbers.items ? &numbers : NULL,
         .after_id = watch->last_id > before_first ? watch->last_id : before_first,
         .before_id = history_first_id(last + 1),
