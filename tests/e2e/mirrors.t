@@ -1,7 +1,7 @@
 #!/bin/sh
 test_description='mirrors stay equal, and go on reading, while they and the database fail'
 . "$(dirname "$0")/lib.sh"
-. "$(dirname "$0")/mirrors-lib.sh"
+. "$SOURCE_DIR/tests/e2e/mirrors-lib.sh"
 
 # drain MIRROR REASON
 drain() {

@@ -1,7 +1,7 @@
 #!/bin/sh
 test_description='a mirror keeps the inventory, the opinions and the history of nodes, and tells the log'
 . "$(dirname "$0")/lib.sh"
-. "$(dirname "$0")/mirrors-lib.sh"
+. "$SOURCE_DIR/tests/e2e/mirrors-lib.sh"
 
 # get QUERY JQ_FILTER EXPECTED
 get() {
@@ -34,14 +34,14 @@ last_change() {
 }
 
 import_four() {
-    import "$1" name,cname,nid,type,rack n10,c0-0c0s1n0,10,compute,r1 n2,c0-0c0s0n2,2,compute,r1 \
+    import "$1" name,cname,nid,type,room n10,c0-0c0s1n0,10,compute,r1 n2,c0-0c0s0n2,2,compute,r1 \
         n1,c0-0c0s0n1,1,compute,r1 login.example.org,,,service,r2
 }
 
 test_expect_success 'an import adds nodes; repeating it changes nothing' '
     start_stack && import_four "4 0" && import_four "0 0" && output_is 1 last_change &&
     get "" .name "login.example.org n1 n2 n10" &&
-    get nodes=NID00010 ".name, .slot, .state, .attrs.rack" "n10 c0-0c0s1 unknown r1" &&
+    get nodes=NID00010 ".name, .slot, .state, .attrs.room" "n10 c0-0c0s1 unknown r1" &&
     get nodes=c0-0c0s0\&nodeset=1 .nodes "n[1-2]" && get type=service .name login.example.org &&
     get nodes=login,n9 ".name // .warning" "not in the inventory: n9 login.example.org" &&
     at 1 /v1/nodes -i | grep "^Cms-Change: 1"
@@ -76,11 +76,11 @@ test_expect_success 'a bad request changes nothing and names the cause' '
     output_is "$change" last_change
 '
 test_expect_success 'attributes, notes and a retried request' '
-    post set "{nodes: <n1>, attrs: {rack: <>, bios: <2.1>}}" .changed 1 &&
+    post set "{nodes: <n1>, attrs: {room: <>, bios: <2.1>}}" .changed 1 &&
     get nodes=n1 ".attrs | to_entries[] | .key, .value" "bios 2.1" &&
     post "note?request=r1" "{nodes: <n1>, note: <ticket 7>}" .changed 1 && change=$(last_change) &&
     post "note?request=r1" "{nodes: <n1>, note: <ticket 7>}" ".change, .changed" "$change 1" &&
-    history nodes=n1\&limit=2 ".kind, .reason // .note" "inventory bios=2.1, rack= note ticket 7"
+    history nodes=n1\&limit=2 ".kind, .reason // .note" "inventory bios=2.1, room= note ticket 7"
 '
 test_expect_success 'the history, past states and SQL agree' '
     history nodes=n2 .state "unknown up down down drain drain up" &&
@@ -117,7 +117,7 @@ test_expect_success 'an import finds nodes by any name, moves names, and is all 
     output_is "$change" last_change
 '
 test_expect_success 'the state in a file is an opinion, and only a bad one is news' '
-    import "1 1" "NodeName=n1 State=IDLE" "NodeName=n20 State=IDLE" && get nodes=n1 .state maint &&
+    import "1 1" "NodeName=n1 State=IDLE+DRAIN" "NodeName=n20 State=IDLE" && get nodes=n1 .state maint &&
     import "1 0" "NodeName=n21 State=DOWN Reason=fan" && get nodes=n21 ".state, .source" "down scheduler" &&
     wait_until count_is 1 --source state -w n21 && count_is 0 --source state -w n20
 '

@@ -1,7 +1,7 @@
 #!/bin/sh
 test_description='three mirrors under writers and readers survive many seeded kills'
 . "$(dirname "$0")/../lib.sh"
-. "$(dirname "$0")/../mirrors-lib.sh"
+. "$SOURCE_DIR/tests/e2e/mirrors-lib.sh"
 
 test_expect_success 'start three mirrors' 'start_mirrors 3'
 for seed in 2 3; do
