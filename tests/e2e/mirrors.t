@@ -34,7 +34,7 @@ test_expect_success 'each of three mirrors shows a change at once, and one holds
     at 1 /v1/node/import -f --data-binary "name
 n1" && drain 2 first &&
     for mirror in 1 2 3; do wait_until shows $mirror "first false" || return; done &&
-    wait_until feeders 1 2 3 >holder && test_line_count = 1 holder
+    wait_until feeders 1 2 3 >holder && output_is 1 grep -c . holder
 '
 test_expect_success 'a mirror is chosen by name' '
     test_expect_code 2 cms-stated --check 2>err && grep "choose one with --mirror" err &&
