@@ -23,7 +23,9 @@ static enum cms_event fail(const struct answer *answer, struct cms_error *err)
     if (answer->allows_absence && cause == ENOSYS)
         return CMS_END;
     if (answer->is_change && call_is_in_doubt(answer->stream.call))
-        return cms_error_set(err, ETIMEDOUT, "the change may or may not have been made: %s", err->text);
+        return cms_error_set(
+            err, ETIMEDOUT, "%s%s",
+            span_starts_with(span_of(err->text), CALL_DOUBT) ? "" : CALL_DOUBT "have been made: ", err->text);
     return cms_error_set(err, answer->is_change && cause == ETIMEDOUT ? EAGAIN : cause, "%s", err->text);
 }
 

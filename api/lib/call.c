@@ -17,7 +17,7 @@ struct call {
     struct exchange *exchange, *probe;
     int64_t silence_limit, alive_at;
     bool patient, answering, refused;
-    /* Of the endpoints that were left. */
+    /* Of all the endpoints tried. */
     bool in_doubt, met_silence;
     struct cms_error excuse; /* of the last that answered 503 */
     int64_t opened_at;
@@ -183,6 +183,7 @@ static int fail_status(struct call *call, struct span line, struct cms_error *er
                       call_endpoint(call)->text, status);
     if (status == 401 && !call->service->token)
         return cms_error_set(err, EACCES, "%s (%s)", err->text, call->service->why_no_token.text);
+    call->in_doubt |= span_starts_with(span_of(err->text), CALL_DOUBT);
     if (status == 503)
         call->excuse = *err;
     return cms_error_set(err, status_errno(status), "%s", err->text);

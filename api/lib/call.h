@@ -36,6 +36,10 @@ struct call_request {
     bool repeatable; /* though it changes something, a second daemon may be sent it */
 };
 
+/* How a daemon's error begins when it cannot tell whether it acted, as after losing the database in a commit.
+ */
+#define CALL_DOUBT "the change may or may not "
+
 struct call;
 
 /* Connects at the first call_next(). waiter is borrowed, and may be NULL. */

@@ -143,6 +143,20 @@ static void a_failed_change_says_whether_it_may_have_been_made(void **unused)
     release(&pair);
 }
 
+static void doubt_that_a_mirror_reports_is_kept(void **unused)
+{
+    struct pair pair = { .a.answers = { { "{\"error\":\"the change may or may not be made: lost\"}\n",
+                                          MOCK_WHOLE, 503 } },
+                         .b.answers = { AWAY } };
+
+    (void)unused;
+    start(&pair);
+    assert_int_equal(cms_node_set_state(pair.cms, "n1", CMS_NODE_DOWN, "x", &pair.err), -1);
+    assert_int_equal(errno, ETIMEDOUT);
+    stop(&pair);
+    release(&pair);
+}
+
 static void hung_mirrors_fail_a_call_in_the_end(void **unused)
 {
     struct pair pair = { 0 };
@@ -249,6 +263,7 @@ int main(void)
         cmocka_unit_test(the_highest_change_seen_is_asked_for),
         cmocka_unit_test(a_change_is_sent_again_under_its_own_id),
         cmocka_unit_test(a_failed_change_says_whether_it_may_have_been_made),
+        cmocka_unit_test(doubt_that_a_mirror_reports_is_kept),
         cmocka_unit_test(hung_mirrors_fail_a_call_in_the_end),
         cmocka_unit_test(states_and_counts_come_as_numbers),
         cmocka_unit_test(a_watch_resumes_after_its_last_whole_change),
