@@ -149,7 +149,8 @@ static int run_advance(struct sorter *sorter, struct run *run, struct cms_error 
     if (run_fill(sorter, run, sizeof(header) + header.payload_len, err) < 0)
         return -1;
     run->key = (struct sort_key){ header.time, header.block, header.tie };
-    run->payload = span_make(buffer_data(&run->bytes) + run->next + sizeof(header), header.payload_len);
+    const char *item = (char *)memory_require(buffer_data(&run->bytes)) + run->next;
+    run->payload = span_make(item + sizeof(header), header.payload_len);
     run->next += sizeof(header) + header.payload_len;
     return 1;
 }
