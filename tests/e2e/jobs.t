@@ -1,0 +1,166 @@
+#!/bin/sh
+test_description='jobs and reservations come from the events in the log'
+. "$(dirname "$0")/lib.sh"
+
+DATA=$SHARED_DATA/scheduler
+XDMOD_COLUMNS=jobid,jobidraw,cluster,partition,qos,account,group,gid,user,uid,submit,eligible,start,end,elapsed
+XDMOD_COLUMNS=$XDMOD_COLUMNS,exitcode,state,nnodes,ncpus,reqcpus,reqmem,reqtres,alloctres,timelimit,nodelist,jobname
+export TZ=UTC DATA
+
+# jobs_give TEXT JQ [OPTION]...: JQ gets the array of jobs.
+jobs_give() {
+    expected=$1 program=$2 && shift 2
+    cms jobs --json "$@" >jobs.json
+    test $? -le 1 && output_is "$expected" jq -rcs "def tally(f): group_by(f) | map(\"\(.[0] | f) \(length)\") | join(\", \");
+        def list(f): map(f | tostring) | join(\" \"); $program" jobs.json
+}
+
+ids_are() {
+    api "/v1/jobs?$2" -g >rows.json && output_is "$1" jq -rs 'map(.error // [.id, .step // empty] | join(".")) | join(" ")' rows.json
+}
+
+# event TYPE JOB [FIELD=VALUE]...: logs it as the stack's administrator, whose records are trusted.
+event() {
+    jq -cn '{ type: $ARGS.positional[0], job: $ARGS.positional[1], message: "an event", source: "scheduler",
+        fields: ($ARGS.positional[2:] | map(capture("(?<key>[^=]*)=(?<value>.*)")) | from_entries) }' \
+        --args "$@" | api /v1/log --data-binary @- | grep -q '"accepted":1'
+}
+
+node_is() {
+    cms nodes -w "$1" --json >node.json && output_is "$2" jq -r '[.state, .reason // empty] + .jobs | join(" ")' node.json
+}
+
+# import_all ORDER: each file passes through the command ORDER.
+import_all() {
+    gzip -dc "$DATA/slurm/sacct-xdmod.txt.gz" | "$1" | cms import --format sacct --columns $XDMOD_COLUMNS - &&
+        { head -n 1 "$DATA/slurm/sacct-cirrus.txt" && tail -n +2 "$DATA/slurm/sacct-cirrus.txt" | "$1"; } | cms import - &&
+        for file in $(printf '%s\n' jobcomp:slurm/jobcomp-filetxt.log slurmctld:slurm-22.05/slurmctld.log \
+            jobcomp:slurm-22.05/jobcomp.txt pbs:pbs/pbspro-casper.acct pbs:pbs/torque-pbs-variants.acct | "$1"); do
+            grep '' "$DATA/${file#*:}" | "$1" | cms import --format "${file%:*}" - || return
+        done &&
+        grep -h '' "$DATA/cray/alps-aprun-apsys.log" "$DATA/cray/alps-with-rur.log" | "$1" | cms import -
+}
+
+shuffle() {
+    shuf --random-source="$DATA/slurm/sacct-xdmod.txt.gz"
+}
+
+dump_tables() {
+    cms sql 'SELECT * FROM job_run ORDER BY run; SELECT * FROM job_nodes ORDER BY run, node; SELECT * FROM reservations'
+}
+
+test_expect_success 'start a stack' 'set_clock "2026-12-25 12:00" && start_stack'
+
+test_expect_success SHARED_DATA 'import the files of Slurm, PBS and ALPS' 'import_all cat'
+
+# The 239 jobs that were cancelled while they waited had asked for a node each.
+test_expect_success SHARED_DATA 'sacct without a header' '
+    of="map(select(.cluster == \"phillips\"))" &&
+    jobs_give "CANCELLED 243, COMPLETED 2324, FAILED 1717, TIMEOUT 1" "$of | tally(.state)" &&
+    jobs_give "[4285,4,4373,20,239]" "$of | [(unique_by(.id), unique_by(.user) | length), (map(.node_count // 1) | add),
+        (map(select(.nodes // \"\" | contains(\"[\"))), map(select(.start == null)) | length)]"
+'
+
+test_expect_success SHARED_DATA 'sacct with steps, which are kept apart' '
+    jobs_give "CANCELLED 3, COMPLETED 16, FAILED 10, RUNNING 43" \
+        "map(select(.scheduler == \"slurm\" and .submit[:4] == \"2020\")) | tally(.state)" &&
+    output_is 207 cms sql "SELECT COUNT(*) FROM job_run WHERE step != \"\"" &&
+    ids_are 11999 id=11999 && ids_are 11999.0 id=11999.0 &&
+    ids_are "11999 11999.batch 11999.extern 11999.0" "id=11999&steps=1"
+'
+
+test_expect_success SHARED_DATA 'jobcomp, alone and with slurmctld.log' '
+    ids_are "68 69 70" id=40 && ids_are 69 id=40_28 &&
+    jobs_give "1 TIMEOUT 2 COMPLETED 3 FAILED 4 CANCELLED 5 COMPLETED 6 CANCELLED 7 COMPLETED" \
+        "sort_by(.id) | list(.id, .state)" --user nobody &&
+    jobs_give 6 "map(select(.start == null)) | list(.id)" --user nobody &&
+    output_is "$(printf "maint1\tENDED\tn[2-3]\t2026-12-25 03:51:08.000000")" \
+        cms sql "SELECT name, state, nodes, start FROM reservations"
+'
+
+test_expect_success SHARED_DATA 'PBS, where a requeued job has two runs' '
+    jobs_give "4215033 REQUEUED -3 4215033 FAILED -1 4215034 COMPLETED 0 4215065 COMPLETED 0 4215265 COMPLETED 0" \
+        "map(select(.cluster == \"casper-pbs\")) | list(.id, .state, .exit_code)" &&
+    output_is "$(printf "4\t2197")" cms sql \
+        "SELECT node_count, TIMESTAMPDIFF(SECOND, start, end) FROM jobs WHERE id = \"6\" AND scheduler = \"pbs\""
+'
+
+test_expect_success SHARED_DATA 'ALPS' '
+    jobs_give "21701310 137 33182918 137" "map(select(.scheduler == \"alps\" and .exit_code != 0)) | list(.apid, .exit_code)" &&
+    jobs_give "[8,231]" "map(select(.scheduler == \"alps\")) | [length, (map(.node_count) | add)]" --until 2017-01-01 &&
+    ids_are "21699839 21699856" id=3696699.sdb
+'
+
+test_expect_success SHARED_DATA 'the views agree with the command' '
+    cms jobs --json | jq -r "[.id, .state, .user, (.start[:19] | values | sub(\"T\"; \" \")), .nodes | values] | @tsv" | sort >listed &&
+    cms sql "SELECT CONCAT_WS(\"|\", id, state, user, LEFT(start, 19), nodes) FROM jobs" | tr "|" "\t" | sort >viewed &&
+    test_cmp listed viewed &&
+    jobs_give "$(cms sql "SELECT COUNT(*) FROM job_nodes")" "map(select(.nodes) | .node_count) | add"
+'
+
+test_expect_success SHARED_DATA 'the tables answer as the memory does' '
+    for filter in "nodes=n2,CPN-F13-03-01" "user=nobody&user=14597&state=failed" "since=2019-01-01&until=2020-01-01" \
+        "id=5" "limit=3&until=2017-01-01" "until=2020-01-01"; do
+        api "/v1/jobs?$filter" >memory && test -s memory && ! grep error memory &&
+        api "/v1/jobs?$filter&steps=1" >tables && test_cmp memory tables || return
+    done
+'
+
+test_expect_success SHARED_DATA 'imported twice, or shuffled, they give the same tables' '
+    dump_tables >first && import_all shuffle && dump_tables >again && test_cmp first again &&
+    cms down --dir "$STACK" && start_stack other && import_all shuffle && dump_tables >shuffled && test_cmp first shuffled
+'
+
+test_expect_success 'a filter takes any name of a node, even one that the inventory learns later' '
+    event job.start 9001 scheduler=slurm "nodes=gpu[1-2]" && wait_until ids_are 9001 nodes=GPU2 &&
+    printf "name,cname,aliases\nnid09001,c9-0c0s0n1,gpu1\nnid09003,c8-0c0s0n1,gpu3\n" >nodes.csv && cms node import nodes.csv &&
+    ids_are 9001 nodes=nid09001 && ids_are 9001 "nodes=c9-0&steps=1" && ids_are "" nodes=c8-0 &&
+    node_is nid09001 "unknown 9001" && node_is nid09003 unknown
+'
+
+test_expect_success 'an import changes no node, and its old running job is not present' '
+    printf "JobID|Start|End|State|NodeList\n9002|2024-01-01T00:00:00|Unknown|RUNNING|gpu3\n" | cms import - &&
+    echo "[2026-12-25T11:00:00.000] update_node: node gpu3 state set to DOWN" | cms import --format slurmctld - &&
+    jobs_give "9002 RUNNING" "list(.id, .state)" -w gpu3 && node_is gpu3 unknown
+'
+
+test_expect_success 'a forged event changes nothing' '
+    logger -n 127.0.0.1 -P "$SYSLOG_PORT" -T -t slurmctld "_job_complete: JobId=9001 WEXITSTATUS 1" &&
+    logger -n 127.0.0.1 -P "$SYSLOG_PORT" -T -t slurmctld "update_node: node gpu1 state set to DOWN" &&
+    wait_until count_is 2 --program slurmctld --source syslog --type job.end --type node.scheduler &&
+    event job.submit 9003 && wait_until ids_are 9003 id=9003 && node_is gpu1 "unknown 9001"
+'
+
+test_expect_success 'a line that tells a part of the state leaves the rest' '
+    event node.scheduler "" nodes=gpu3 reason=fan && event node.scheduler "" nodes=gpu3 state=drain &&
+    event node.scheduler "" nodes=gpu1 state=suspect &&
+    event node.scheduler "" "nodes=gpu[1,3]" state=up only_if=suspect &&
+    wait_until node_is gpu1 "up 9001" && node_is gpu3 "drain fan"
+'
+
+test_expect_success 'a bad event costs only itself' '
+    event job.start 9004 "nodes=n[1-999999999]" start=9999-01-01T00:00:00Z uid=many state=NEW_WORD &&
+    event job.end "" && event node.hardware "" nodes=gpu1 state=molten && event job.end 9001 exit_code=0 &&
+    wait_until node_is gpu1 up &&
+    jobs_give "9004 null 2026" "list(.id, .nodes, .start[:4])" --state NEW_WORD &&
+    output_is 3 sh -c "cms status --json | jq \".events.bad | values\""
+'
+
+test_expect_success 'with the database away, reads go on and events wait' '
+    event job.start 9005 nodes=gpu1 && wait_until node_is gpu1 "up 9005" && kill_daemon mariadbd &&
+    event job.end 9005 state=FAILED &&
+    api "/v1/jobs?id=9005" >stale && grep "^{\"warning\"" stale && grep "\"RUNNING\".*\"stale\":true" stale &&
+    api "/v1/jobs?id=9005&steps=1" | tail -n 1 | grep "^{\"error\":\"the database is away" &&
+    resume_stack && wait_until jobs_give "9001 COMPLETED 9005 FAILED" "list(.id, .state)" -w gpu1
+'
+
+test_expect_success 'events that came while no mirror ran are applied when one starts' '
+    kill_daemon stated-1 TERM && event job.start 9006 nodes=gpu1 && resume_stack && wait_until node_is gpu1 "up 9006"
+'
+
+test_expect_success 'bad questions are refused with the cause' '
+    api "/v1/jobs?since=soon" | grep "\"error\":\"since: " && api "/v1/jobs?nodes=n%5B" | grep "\"error\":\"nodes: " &&
+    api "/v1/sync?cursor=7" | grep "not a cursor"
+'
+
+test_done

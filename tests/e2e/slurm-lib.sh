@@ -1,0 +1,120 @@
+# shellcheck shell=sh
+# slurm-lib.sh - a private Slurm on loopback, with the nodes n1, n2 and n3. Source it after lib.sh.
+#
+# Prerequisite: SLURM. After start_slurm: SLURM_DIR, SLURM_USER, and Slurm's commands in PATH.
+# Slurm never runs as root: for root it runs as nobody, and in_slurm runs a command as that user.
+
+slurm_root=$BUILD_DIR/slurm/root
+test -x "$slurm_root/usr/sbin/slurmd-wlm" || slurm_root=
+# Its daemons listen on the address of this machine's name.
+if test -x "$slurm_root/usr/sbin/slurmd-wlm" && test -x "$slurm_root/usr/sbin/slurmctld-wlm" &&
+    getent ahostsv4 "$(uname -n)" | head -n 1 | grep -q '^127\.0\.0\.1 '; then
+    test_set_prereq SLURM
+fi
+
+SLURM_USER=$(id -un) slurm_setpriv=
+if test "$(id -u)" = 0; then
+    SLURM_USER=nobody slurm_setpriv='setpriv --reuid=nobody --regid=nogroup --clear-groups'
+fi
+
+in_slurm() {
+    (cd "$SLURM_DIR/out" && exec $slurm_setpriv "$@")
+}
+
+write_slurm_conf() {
+    cat <<END
+ClusterName=test
+SlurmctldHost=localhost(127.0.0.1)
+SlurmctldPort=$(free_port)
+SlurmUser=$SLURM_USER
+SlurmdUser=$SLURM_USER
+CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
+AuthType=auth/none
+CredType=cred/none
+MessageTimeout=5
+StateSaveLocation=$SLURM_DIR/state
+SlurmdSpoolDir=$SLURM_DIR/spool/%n
+SlurmctldPidFile=$SLURM_DIR/slurmctld.pid
+SlurmdPidFile=$SLURM_DIR/slurmd-%n.pid
+SlurmctldLogFile=$SLURM_DIR/log/slurmctld.log
+SlurmdLogFile=$SLURM_DIR/log/slurmd-%n.log
+JobCompType=jobcomp/filetxt
+JobCompLoc=$SLURM_DIR/log/jobcomp.txt
+ProctrackType=proctrack/pgid
+TaskPlugin=task/none
+MpiDefault=none
+ReturnToService=2
+KillWait=2
+SelectType=select/cons_tres
+SelectTypeParameters=CR_Core
+SlurmdParameters=config_overrides
+SchedulerParameters=batch_sched_delay=0,sched_interval=1
+PartitionName=main Nodes=ALL Default=YES State=UP
+END
+    for node in n1 n2 n3; do
+        echo "NodeName=$node NodeHostname=localhost NodeAddr=127.0.0.1 Port=$(free_port) CPUs=8 RealMemory=1000"
+    done
+}
+
+# The programs are copied, since nobody may be unable to reach the build folder.
+prepare_slurm() {
+    SLURM_DIR=$PWD/slurm && SLURM_CONF=$SLURM_DIR/slurm.conf && PATH=$SLURM_DIR/bin:$PATH &&
+        export SLURM_DIR SLURM_CONF SLURM_USER &&
+        mkdir -p "$SLURM_DIR/bin" "$SLURM_DIR/state" "$SLURM_DIR/spool" "$SLURM_DIR/log" "$SLURM_DIR/out" &&
+        (cd "$slurm_root/usr/bin" && cp sbatch scancel scontrol sinfo squeue "$SLURM_DIR/bin") &&
+        cp "$slurm_root"/usr/sbin/slurm*-wlm "$SLURM_DIR/bin" &&
+        write_slurm_conf >"$SLURM_CONF" && chown -R "$SLURM_USER" "$SLURM_DIR"
+}
+
+# shellcheck disable=SC2086 # slurm_setpriv is several words, or none
+start_slurm_daemon() {
+    in_background $slurm_setpriv "$@" >>slurm-daemons.log 2>&1
+}
+
+start_slurmctld() {
+    start_slurm_daemon slurmctld-wlm -D && slurmctld_pid=$!
+}
+
+stop_slurmctld() {
+    kill "$slurmctld_pid" && wait_until is_gone "$slurmctld_pid"
+}
+
+start_slurm() {
+    prepare_slurm && start_slurmctld || return
+    for node in n1 n2 n3; do
+        start_slurm_daemon slurmd-wlm -D -N $node -d "$SLURM_DIR/bin/slurmstepd-wlm" || return
+    done
+    wait_until output_is 3 sinfo --noheader --states=idle --responding --format=%D
+}
+
+end_slurm_jobs() {
+    in_slurm scancel --user="$SLURM_USER" && wait_until output_is '' squeue --noheader
+}
+
+# What runs a job is not our child, and would outlive the daemons. So call end_slurm_jobs before stop_slurmctld.
+finish_slurm() {
+    slurm_exit_status=$?
+    test -z "$slurmctld_pid" || is_gone "$slurmctld_pid" || end_slurm_jobs
+    (exit "$slurm_exit_status")
+    finish
+}
+slurmctld_pid=
+trap finish_slurm EXIT
+
+# submit SCRIPT [SBATCH_OPTION]...: prints the job's id.
+submit() {
+    job_script=$1 && shift
+    in_slurm sbatch --parsable --mem=1 --wrap "$job_script" "$@"
+}
+
+# Makes the stack poll this Slurm, once its mirrors are restarted.
+poll_slurm() {
+    edit_config '{ print } /^stated = \{$/ { print "  slurm = { " ENVIRON["A"] " };"; found = 1 }
+        END { exit !found }' "poll = \"200ms\"; bin_dir = \"$SLURM_DIR/bin\"; conf = \"$SLURM_CONF\";"
+}
+
+# Makes the stack follow this Slurm's files, once its manager is reloaded.
+follow_slurm() {
+    add_input "type = \"file\"; glob = \"$SLURM_DIR/log/slurmctld.log\"; format = \"slurmctld\"; trusted = true;" &&
+        add_input "type = \"file\"; glob = \"$SLURM_DIR/log/jobcomp.txt\"; format = \"jobcomp\"; trusted = true;"
+}
