@@ -1,5 +1,7 @@
 #include "common/node_state.h"
 
+#include "common/text.h"
+
 #include <errno.h>
 #include <strings.h>
 
@@ -15,7 +17,7 @@ int node_state_parse(struct span word, struct cms_error *err)
     for (int state = 0; state < NODE_STATES; state++)
         if (strlen(names[state]) == word.len && strncasecmp(names[state], word.data, word.len) == 0)
             return state;
-    return cms_error_set(err, EINVAL,
-                         "unknown node state '%.*s' (use up, suspect, drain, down, maint or unknown)",
-                         word.len < 60 ? (int)word.len : 60, word.len ? word.data : "");
+    word = text_cut(word, 60);
+    return cms_error_set(err, EINVAL, "unknown node state '%.*s': choose up, suspect, drain, down or maint",
+                         (int)word.len, word.len ? word.data : "");
 }

@@ -1,18 +1,19 @@
 /* state.c - the calls that read nodes, jobs and reservations. */
+#include "common/node_state.h"
 #include "lib/answer.h"
 #include "lib/handle.h"
 #include "lib/query.h"
 
 #include <errno.h>
 
-static const char *const state_names[CMS_NODE_STATES] = {
-    [CMS_NODE_UNKNOWN] = "unknown", [CMS_NODE_UP] = "up",     [CMS_NODE_SUSPECT] = "suspect",
-    [CMS_NODE_DRAIN] = "drain",     [CMS_NODE_DOWN] = "down", [CMS_NODE_MAINT] = "maint",
-};
+#define IS_SAME(state) ((int)CMS_##state == (int)(state))
+_Static_assert(IS_SAME(NODE_UNKNOWN) && IS_SAME(NODE_UP) && IS_SAME(NODE_SUSPECT) && IS_SAME(NODE_DRAIN) &&
+                   IS_SAME(NODE_DOWN) && IS_SAME(NODE_MAINT) && IS_SAME(NODE_STATES),
+               "the public states are numbered like ours");
 
 const char *cms_node_state_name(enum cms_node_state state)
 {
-    return (unsigned)state < CMS_NODE_STATES ? state_names[state] : NULL;
+    return (unsigned)state < CMS_NODE_STATES ? node_state_name((enum node_state)state) : NULL;
 }
 
 /* key may be NULL; else it is one more parameter. */
@@ -84,17 +85,17 @@ int cms_nodes_count(struct cms *cms, const struct cms_query *query, int64_t *cou
     int result = answer_take_row(stream, err);
 
     for (size_t state = 0; state < len && result >= 0; state++)
-        counts[state] = state < CMS_NODE_STATES ? cms_row_number(&stream->row, state_names[state]) : 0;
+        counts[state] =
+            state < CMS_NODE_STATES ? cms_row_number(&stream->row, cms_node_state_name(state)) : 0;
     cms_stream_close(stream);
     return result;
 }
 
 static enum cms_node_state state_of(struct cms_row *row)
 {
-    for (int state = 0; state < CMS_NODE_STATES; state++)
-        if (span_is(span_of(cms_row_text(row, "state")), state_names[state]))
-            return state;
-    return CMS_NODE_UNKNOWN;
+    int state = node_state_parse(span_of(cms_row_text(row, "state")), NULL);
+
+    return state < 0 ? CMS_NODE_UNKNOWN : (enum cms_node_state)state;
 }
 
 int cms_node_get_state(struct cms *cms, const char *node, enum cms_node_state *state, struct cms_error *err)

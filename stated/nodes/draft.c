@@ -168,7 +168,7 @@ int draft_set_attrs(struct draft *draft, const struct node_facts *facts, struct 
 static struct history_row claim_row(size_t number, const struct claim *claim, int64_t time)
 {
     const struct opinion *opinion = &claim->opinion;
-    bool clears = opinion->state == STATE_UNKNOWN;
+    bool clears = opinion->state == NODE_UNKNOWN;
 
     return (struct history_row){
         .node = (uint32_t)number,
@@ -221,7 +221,7 @@ int draft_claim(struct draft *draft, size_t number, const struct claim *claim, s
     } else {
         row.previous = node_state_name(node_state(old));
         row.state = node_state_name(node_state(node));
-        row.news = !claim->quiet_if_fine || node_state(old) > STATE_UP || node_state(node) > STATE_UP;
+        row.news = !claim->quiet_if_fine || node_state(old) > NODE_UP || node_state(node) > NODE_UP;
     }
     add_history(draft, &row);
     put(draft, node);

@@ -9,8 +9,8 @@
 #include <syslog.h>
 
 static const uint8_t severities[NODE_STATES] = {
-    [STATE_UNKNOWN] = LOG_NOTICE, [STATE_UP] = LOG_NOTICE, [STATE_SUSPECT] = LOG_WARNING,
-    [STATE_DRAIN] = LOG_WARNING,  [STATE_DOWN] = LOG_ERR,  [STATE_MAINT] = LOG_NOTICE,
+    [NODE_UNKNOWN] = LOG_NOTICE, [NODE_UP] = LOG_NOTICE, [NODE_SUSPECT] = LOG_WARNING,
+    [NODE_DRAIN] = LOG_WARNING,  [NODE_DOWN] = LOG_ERR,  [NODE_MAINT] = LOG_NOTICE,
 };
 
 static bool is_note(const struct history_row *row)
@@ -65,7 +65,7 @@ static unsigned severity_of(const struct history_row *row)
 {
     int state = node_state_parse(span_of(row->opinion), NULL);
 
-    return severities[state < 0 ? STATE_UNKNOWN : state];
+    return severities[state < 0 ? NODE_UNKNOWN : state];
 }
 
 void news_add_record(struct buffer *out, const struct history_row *row)

@@ -49,7 +49,7 @@ void node_drop(struct node *node);
 
 static inline enum node_state node_state(const struct node *node)
 {
-    return node->worst ? node->worst->state : STATE_UNKNOWN;
+    return node->worst ? node->worst->state : NODE_UNKNOWN;
 }
 
 static inline const struct opinion *node_opinion(const struct node *node, const char *source)

@@ -4,7 +4,6 @@
 #include "common/text.h"
 
 #include <errno.h>
-#include <strings.h>
 
 #define TRIGGER_PREFIX "trigger:"
 
@@ -12,32 +11,15 @@ enum {
     MAX_SOURCE_LEN = 255
 };
 
-static const char *const state_names[NODE_STATES] = { "unknown", "up", "suspect", "drain", "down", "maint" };
 static const char *const sources[] = { SOURCE_ADMIN, "scheduler", "hardware", "agent" };
 
 const struct opinion opinion_none = { .source = "", .reason = "", .set_by = "" };
-
-const char *node_state_name(enum node_state state)
-{
-    return state_names[state];
-}
-
-int node_state_parse(struct span word, struct cms_error *err)
-{
-    for (int state = 0; state < NODE_STATES; state++)
-        if (word.len == strlen(state_names[state]) &&
-            strncasecmp(word.data, state_names[state], word.len) == 0)
-            return state;
-    word = text_cut(word, 60);
-    return cms_error_set(err, EINVAL, "unknown node state '%.*s': choose up, suspect, drain, down or maint",
-                         (int)word.len, word.len ? word.data : "");
-}
 
 int opinion_parse_state(struct span word, struct cms_error *err)
 {
     int state = node_state_parse(word, err);
 
-    if (state == STATE_UNKNOWN)
+    if (state == NODE_UNKNOWN)
         return cms_error_set(err, EINVAL, "a node cannot be set to unknown: clear the opinion instead");
     return state;
 }
@@ -78,7 +60,7 @@ enum verdict opinion_judge(const struct opinion *present, struct opinion *claim,
         claim->since = present->heard;
     claim->heard = claim->since;
     if (!present)
-        return claim->state == STATE_UNKNOWN ? VERDICT_NOTHING : VERDICT_REPLACES;
+        return claim->state == NODE_UNKNOWN ? VERDICT_NOTHING : VERDICT_REPLACES;
     if (!opinion_says_the_same(present, claim))
         return VERDICT_REPLACES;
     claim->since = present->since;
@@ -110,7 +92,7 @@ const struct opinion *opinions_worst(const struct opinion *opinions, size_t coun
     const struct opinion *worst = NULL;
 
     for (size_t i = 0; i < count; i++)
-        if (opinions[i].state != STATE_UNKNOWN && (!worst || outweighs(&opinions[i], worst)))
+        if (opinions[i].state != NODE_UNKNOWN && (!worst || outweighs(&opinions[i], worst)))
             worst = &opinions[i];
     return worst;
 }

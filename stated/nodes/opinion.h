@@ -3,20 +3,9 @@
 #define STATED_NODES_OPINION_H
 
 #include "common/buffer.h"
-#include "common/error.h"
+#include "common/node_state.h"
 
 #define SOURCE_ADMIN "admin"
-
-/* Each is worse than the one before. */
-enum node_state {
-    STATE_UNKNOWN,
-    STATE_UP,
-    STATE_SUSPECT,
-    STATE_DRAIN,
-    STATE_DOWN,
-    STATE_MAINT,
-    NODE_STATES
-};
 
 /* Its texts are borrowed, clean and never NULL. */
 struct opinion {
@@ -42,10 +31,7 @@ enum verdict {
 /* What a node without opinions shows. */
 extern const struct opinion opinion_none;
 
-const char *node_state_name(enum node_state state);
-/* In any letter case. -1 with EINVAL if there is no such state. */
-int node_state_parse(struct span word, struct cms_error *err);
-/* The same, but unknown is refused too. */
+/* As node_state_parse(), but unknown is refused too. */
 int opinion_parse_state(struct span word, struct cms_error *err);
 int opinion_check_source(const char *source, struct cms_error *err);
 

@@ -84,7 +84,7 @@ static int read_long_text(struct order *order, const char *key, bool is_quoted, 
 static int read_members(struct order *order, struct cms_error *err)
 {
     const char *word = text_at(order, "state"), *source = text_at(order, "source");
-    int state = word ? opinion_parse_state(span_of(word), err) : STATE_UNKNOWN;
+    int state = word ? opinion_parse_state(span_of(word), err) : NODE_UNKNOWN;
 
     order->nodes = text_at(order, "nodes");
     order->source = source ? source : SOURCE_ADMIN;
@@ -111,7 +111,7 @@ int order_read(struct order *order, enum order_kind kind, struct span body, stru
         return cms_error_set(err, EINVAL, "the body lacks 'nodes'");
     if (kind == ORDER_NOTE && (!order->note || !*order->note))
         return cms_error_set(err, EINVAL, "the note is empty");
-    if (kind == ORDER_SET && order->state == STATE_UNKNOWN && !order->reason && !buffer_len(&order->attrs))
+    if (kind == ORDER_SET && order->state == NODE_UNKNOWN && !order->reason && !buffer_len(&order->attrs))
         return cms_error_set(err, EINVAL, "nothing to set: give a state, a reason or an attribute");
     return 0;
 }

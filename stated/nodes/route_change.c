@@ -40,8 +40,8 @@ static int claim_for(struct task *task, struct draft *draft, size_t number, stru
         .evidence = order->evidence,
     };
 
-    if (order->kind == ORDER_SET && order->state == STATE_UNKNOWN) {
-        if (!present || present->state == STATE_UNKNOWN)
+    if (order->kind == ORDER_SET && order->state == NODE_UNKNOWN) {
+        if (!present || present->state == NODE_UNKNOWN)
             return cms_error_set(err, EINVAL, "%s has no opinion of %s to give a reason for: set a state too",
                                  order->source, node->facts.texts[NODE_NAME]);
         claim.opinion.state = present->state;
@@ -53,7 +53,7 @@ static int claim_for(struct task *task, struct draft *draft, size_t number, stru
 
 static bool concerns_opinions(const struct order *order)
 {
-    return order->kind == ORDER_CLEAR || order->state != STATE_UNKNOWN || order->reason;
+    return order->kind == ORDER_CLEAR || order->state != NODE_UNKNOWN || order->reason;
 }
 
 /* Returns whether it is a change. */
@@ -82,7 +82,7 @@ static void add_overridden(struct task *task, const struct draft *draft, const s
     for (size_t i = 0; i < numbers->count && concerns_opinions(&task->order); i++) {
         const struct node *node = draft_node(draft, numbers->items[i]);
         const struct opinion *own = node_opinion(node, task->order.source);
-        if (node_state(node) > STATE_UP && (!own || node_state(node) > own->state))
+        if (node_state(node) > NODE_UP && (!own || node_state(node) > own->state))
             node_groups_add(&groups, node);
     }
     node_groups_sort(&groups);

@@ -144,7 +144,7 @@ static bool relive(const struct history_row *row, void *context)
     struct opinion opinion = { .source = row->source,
                                .reason = row->reason,
                                .set_by = row->set_by,
-                               .state = state < 0 ? STATE_UNKNOWN : (enum node_state)state,
+                               .state = state < 0 ? NODE_UNKNOWN : (enum node_state)state,
                                .since = row->time };
 
     if (row->node >= listing->place_count || !listing->places[row->node])

@@ -37,8 +37,8 @@ static void add_time(struct buffer *out, int64_t time)
 static void add_opinion(struct buffer *out, const struct opinion *opinion)
 {
     buffer_add_text(out, "\"state\":");
-    text_add_json(out, span_of(node_state_name(opinion ? opinion->state : STATE_UNKNOWN)));
-    if (!opinion || opinion->state == STATE_UNKNOWN)
+    text_add_json(out, span_of(node_state_name(opinion ? opinion->state : NODE_UNKNOWN)));
+    if (!opinion || opinion->state == NODE_UNKNOWN)
         return;
     add_text(out, "reason", opinion->reason);
     add_key(out, "since");
@@ -66,7 +66,7 @@ static void add_opinions(struct buffer *out, const struct node *node)
     add_key(out, "opinions");
     buffer_add_char(out, '[');
     for (size_t i = 0; i < node->opinion_count; i++) {
-        if (node->opinions[i].state == STATE_UNKNOWN)
+        if (node->opinions[i].state == NODE_UNKNOWN)
             continue;
         buffer_add_text(out, opening);
         add_opinion(out, &node->opinions[i]);

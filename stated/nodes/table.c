@@ -151,7 +151,7 @@ const char *nodes_opinion(const void *memory, size_t node, const char *source, c
 {
     const struct opinion *opinion = node_opinion(((const struct node_table *)memory)->nodes[node], source);
 
-    if (!opinion || opinion->state == STATE_UNKNOWN)
+    if (!opinion || opinion->state == NODE_UNKNOWN)
         return NULL;
     *reason = opinion->reason;
     return node_state_name(opinion->state);

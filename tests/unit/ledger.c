@@ -104,7 +104,7 @@ static void an_event_never_speaks_for_a_person_and_an_import_only_adds_history(v
     assert_int_equal(take(event("n1", "up", 5)), 1);
     assert_int_equal(take(imported), 2);
     assert_int_equal(take(imported), 2);
-    assert_int_equal(worst_in(ledger, "n1")->state, STATE_UP);
+    assert_int_equal(worst_in(ledger, "n1")->state, NODE_UP);
     assert_answer("SELECT CONCAT(opinion, past, news) FROM node_event WHERE kind = 'set' ORDER BY time",
                   "up01down10");
 }
@@ -207,7 +207,7 @@ static void another_mirror_is_current_at_once_and_the_log_is_pruned(void **unuse
     (void)unused;
     for (int second = 1; second <= 20; second++) {
         assert_int_equal(take(event("n1", second % 2 ? "down" : "up", second)), second);
-        assert_int_equal(worst_in(other, "n1")->state, second % 2 ? STATE_DOWN : STATE_UP);
+        assert_int_equal(worst_in(other, "n1")->state, second % 2 ? NODE_DOWN : NODE_UP);
     }
     assert_int_equal(number("SELECT MIN(change_number) FROM state_change"), 19);
     ledger_stop(other);

@@ -19,7 +19,7 @@ static void states_parse_in_any_case_and_errors_name_the_word(void **unused)
     struct cms_error err;
 
     (void)unused;
-    assert_int_equal(node_state_parse(span_of("DRAIN"), &err), STATE_DRAIN);
+    assert_int_equal(node_state_parse(span_of("DRAIN"), &err), NODE_DRAIN);
     assert_int_equal(node_state_parse(span_of("dwon"), &err), -1);
     assert_int_equal(errno, EINVAL);
     assert_non_null(strstr(err.text, "'dwon'"));
@@ -33,10 +33,10 @@ static void states_parse_in_any_case_and_errors_name_the_word(void **unused)
 static void the_worst_wins_then_a_person_then_the_oldest(void **unused)
 {
     const char *const rising[] = { "up", "suspect", "drain", "down", "maint" };
-    const struct opinion equals[] = { opinion("hardware", STATE_DOWN, "", 2),
-                                      opinion("agent", STATE_DOWN, "", 1),
-                                      opinion("admin", STATE_DOWN, "", 3) };
-    const struct opinion cleared = opinion("admin", STATE_UNKNOWN, "", 1);
+    const struct opinion equals[] = { opinion("hardware", NODE_DOWN, "", 2),
+                                      opinion("agent", NODE_DOWN, "", 1),
+                                      opinion("admin", NODE_DOWN, "", 3) };
+    const struct opinion cleared = opinion("admin", NODE_UNKNOWN, "", 1);
 
     (void)unused;
     for (size_t i = 1; i < ARRAY_SIZE(rising); i++) {
@@ -53,7 +53,7 @@ static void the_worst_wins_then_a_person_then_the_oldest(void **unused)
 static void claims_get_their_verdicts(void **unused)
 {
     const int64_t since = 5 * USEC_PER_SEC, heard = 10 * USEC_PER_SEC + 500;
-    const struct opinion present = { "scheduler", "why", "first", STATE_DOWN, since, heard };
+    const struct opinion present = { "scheduler", "why", "first", NODE_DOWN, since, heard };
     const struct {
         enum claim_kind kind;
         enum node_state state;
@@ -62,15 +62,15 @@ static void claims_get_their_verdicts(void **unused)
         enum verdict verdict;
         int64_t since;
     } cases[] = {
-        { CLAIM_REQUEST, STATE_DOWN, "why", heard + 9, VERDICT_NOTHING, since },
-        { CLAIM_REQUEST, STATE_DOWN, "other", heard + 9, VERDICT_REPLACES, heard + 9 },
-        { CLAIM_REQUEST, STATE_UP, "", 1, VERDICT_REPLACES, heard }, /* a clock that is behind */
-        { CLAIM_EVENT, STATE_DOWN, "why", heard + 9, VERDICT_CONFIRMS, since },
-        { CLAIM_EVENT, STATE_UP, "", heard, VERDICT_REPLACES, heard },
-        { CLAIM_EVENT, STATE_UP, "", heard - 1, VERDICT_IS_PAST, heard - 1 },
-        { CLAIM_EVENT, STATE_UP, "", 10 * USEC_PER_SEC, VERDICT_REPLACES, heard }, /* whole seconds */
-        { CLAIM_EVENT, STATE_UP, "", 9 * USEC_PER_SEC, VERDICT_IS_PAST, 9 * USEC_PER_SEC },
-        { CLAIM_IMPORTED_EVENT, STATE_UP, "", heard + 9, VERDICT_IS_PAST, heard + 9 },
+        { CLAIM_REQUEST, NODE_DOWN, "why", heard + 9, VERDICT_NOTHING, since },
+        { CLAIM_REQUEST, NODE_DOWN, "other", heard + 9, VERDICT_REPLACES, heard + 9 },
+        { CLAIM_REQUEST, NODE_UP, "", 1, VERDICT_REPLACES, heard }, /* a clock that is behind */
+        { CLAIM_EVENT, NODE_DOWN, "why", heard + 9, VERDICT_CONFIRMS, since },
+        { CLAIM_EVENT, NODE_UP, "", heard, VERDICT_REPLACES, heard },
+        { CLAIM_EVENT, NODE_UP, "", heard - 1, VERDICT_IS_PAST, heard - 1 },
+        { CLAIM_EVENT, NODE_UP, "", 10 * USEC_PER_SEC, VERDICT_REPLACES, heard }, /* whole seconds */
+        { CLAIM_EVENT, NODE_UP, "", 9 * USEC_PER_SEC, VERDICT_IS_PAST, 9 * USEC_PER_SEC },
+        { CLAIM_IMPORTED_EVENT, NODE_UP, "", heard + 9, VERDICT_IS_PAST, heard + 9 },
     };
 
     (void)unused;
@@ -109,7 +109,7 @@ static void take_random_events(uint64_t seed)
 
     for (int64_t step = 1; step <= 40; step++) {
         size_t source = random_below(&seed, ARRAY_SIZE(sources));
-        enum node_state state = STATE_UP + random_below(&seed, NODE_STATES - 1), worst = STATE_UNKNOWN;
+        enum node_state state = NODE_UP + random_below(&seed, NODE_STATES - 1), worst = NODE_UNKNOWN;
         const char *reason = reasons[random_below(&seed, ARRAY_SIZE(reasons))];
         struct opinion claim =
             opinion(sources[source], state, reason, (int64_t)random_below(&seed, 99) * 100 + step);
