@@ -489,13 +489,19 @@ SELECT CAST('1970-01-01' AS DATETIME(6)) + INTERVAL e.time MICROSECOND AS time, 
 FROM node_event e JOIN node n ON n.id = e.node_id
 WHERE e.kind <> 'confirm';
 
+CREATE OR REPLACE ALGORITHM = MERGE VIEW named_records AS
+SELECT r.*, LOWER(SUBSTRING_INDEX(SUBSTRING_INDEX(SUBSTRING_INDEX(r.host, '/', 1), '@', -1), '.', 1)) AS short_host
+FROM block_records r;
+
 -- Times are UTC. A condition on received_day reads only those partitions. A host is found among the spellings
--- of the inventory whole, or else by its short name unless it is an address.
+-- of the inventory whole, or by its short name unless it is an address, or as a nid with any number of zeros.
 CREATE OR REPLACE ALGORITHM = MERGE VIEW log AS
 SELECT r.received_day, r.time, r.received, COALESCE(n.name, r.host) AS host, n.cname, r.source, r.program, r.pid,
     r.facility, r.severity, r.type, r.job, r.fields, r.message, r.count
-FROM block_records r
+FROM named_records r
     LEFT JOIN node_alias whole ON whole.alias = LOWER(r.host)
-    LEFT JOIN node_alias brief ON whole.alias IS NULL AND brief.alias = LOWER(SUBSTRING_INDEX(r.host, '.', 1))
-        AND r.host NOT REGEXP '^[0-9.]+$|:'
-    LEFT JOIN node n ON n.id = COALESCE(whole.node_id, brief.node_id);
+    LEFT JOIN node_alias brief ON brief.alias = IF(whole.alias IS NULL AND r.host NOT REGEXP '^[0-9.]+$|:',
+        r.short_host, NULL)
+    LEFT JOIN node_alias padded ON padded.alias = IF(whole.alias IS NULL AND r.short_host REGEXP '^nid[0-9]+$',
+        CONCAT('nid', REGEXP_SUBSTR(CONCAT('0000', SUBSTRING(r.short_host, 4)), '([1-9][0-9]*)?[0-9]{5}$')), NULL)
+    LEFT JOIN node n ON n.id = COALESCE(whole.node_id, brief.node_id, padded.node_id);

@@ -10,8 +10,7 @@
 enum {
     TEXTS = 6, /* name, cname, aliases and the places */
     PLACES = 3,
-    NID_DIGITS = 5,    /* as Cray XC and older write it */
-    EX_NID_DIGITS = 6, /* as Cray EX does */
+    NID_DIGITS = 5, /* the spelling that is kept; the view log pads to it too */
     MAX_NID_DIGITS = 18,
     NID_SIZE = 24,
     NOBODY = -1,
@@ -175,16 +174,10 @@ void inventory_visit_spellings(const struct inventory *inventory, size_t node,
 {
     const struct node *found = node_at(inventory, node);
     const int *spellings = (const int *)buffer_data(&inventory->node_spellings) + found->first_spelling;
-    char text[NID_SIZE];
 
     for (size_t i = 0; i < found->spellings; i++)
         if (node_of(inventory, spellings[i]) == (int)node)
             visit(string_table_get(&inventory->spellings, (size_t)spellings[i]), context);
-    if (found->nid < 0)
-        return;
-    struct span wide = spell_nid(found->nid, EX_NID_DIGITS, text);
-    if (node_of(inventory, string_table_find(&inventory->spellings, wide)) == NOBODY)
-        visit(wide, context);
 }
 
 int inventory_next_in_place(const struct inventory *inventory, struct span place, uint32_t *cursor)

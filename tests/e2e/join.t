@@ -13,7 +13,7 @@ FILE
 cat >messages.log <<'FILE'
 <30>1 2026-03-01T09:59:59Z nid00001 a - - - before
 <30>1 2026-03-01T10:01:00Z GPU1.hpc.example a - - - by alias
-<30>1 2026-03-01T10:02:00Z c0-0c0s0n1 a - - - by cname
+<30>1 2026-03-01T10:02:00Z src@c0-0c0s0n1/relay a - - - by cname
 <28>1 2026-03-01T10:03:00Z nid1 lnet - - - link 17 is slow
 <28>1 2026-03-01T10:03:01Z nid000002 lnet - - - link 23 is slow
 <3>1 2026-03-01T10:04:00Z nid00003 kernel - - - Out of memory: Killed process 77 (other) total-vm:1kB
@@ -92,8 +92,8 @@ test_expect_success '--node-state selects the nodes now in that state' '
 '
 
 test_expect_success 'a running tail learns of new states' '
-    in_background sh -c "exec cms tail -n 0 --json --node-state down -t probe >followed" &&
-    wait_until status_is .query.tails 1 && cms log -w gpu1 -t probe early && cms node set nid00004 --state down &&
+    in_background sh -c "exec cms tail -n 0 --cursor place --json --node-state down -t probe >followed" &&
+    wait_until test -s place && cms log -w gpu1 -t probe early && cms node set nid00004 --state down &&
     is_followed() { cms log -w c1-0c0s0n0 -t probe late && test -s followed; } && wait_until is_followed &&
     output_is "nid00004 late" sh -c "jq -r \".host + \\\" \\\" + .message\" followed | sort -u"
 '

@@ -127,8 +127,7 @@ static void spellings_are_listed_once(void **state)
 
     inventory_visit_spellings(*state, 1, append, &out);
     inventory_visit_spellings(*state, 4, append, &out);
-    assert_span_is(buffer_span(&out),
-                   "nid00017 c4-2c0s2n1 gpu17 10.1.0.17 nid000017 login1.example.org login1");
+    assert_span_is(buffer_span(&out), "nid00017 c4-2c0s2n1 gpu17 10.1.0.17 login1.example.org login1");
     buffer_release(&out);
 }
 
