@@ -76,7 +76,7 @@ void query_service_destroy(struct query_service *service)
 json_t *query_service_status(struct query_service *service)
 {
     pthread_mutex_lock(&service->lock);
-    json_int_t running = service->running, waiting = service->waiting;
+    json_int_t running = service->running + service->preparing, waiting = service->waiting;
     pthread_mutex_unlock(&service->lock);
     return json_pack("{sI sI si sI}", "searches", running, "waiting", waiting, "tails", (int)service->tails,
                      "cache_bytes", (json_int_t)word_cache_bytes(service->cache));
@@ -168,8 +168,10 @@ static void serve(struct query_service *service, struct http_request *http, enum
     struct answer answer = { .http = http };
     struct query_request request;
     struct cms_error err;
-    int result = query_request_read(&request, http, kind, &service->context, clock_now(), &err);
 
+    service->preparing++;
+    int result = query_request_read(&request, http, kind, &service->context, clock_now(), &err);
+    service->preparing--;
     if (result == 0)
         result = query_service_search(service, &request, &answer, NULL, &err);
     int status = query_failure_status(errno);

@@ -15,6 +15,7 @@ struct query_service {
     struct word_cache *cache;
     char *spill_dir;
     atomic_int tails;
+    atomic_int preparing; /* searches that look up their nodes and jobs, which takes the database too */
 
     pthread_mutex_t lock; /* for the rest */
     pthread_cond_t turn;

@@ -103,11 +103,18 @@ test_expect_success 'SIGTERM stores the open window, with a tail running' '
 '
 
 test_expect_success 'a search that waits for a hung database does not hold up the stop' '
-    set_setting database timeout "\"1h\"" && resume_stack && count_is 500 -t last &&
+    set_setting database timeout "\"1h\"" && resume_stack && stop_followers && count_is 500 -t last &&
     database=$(daemon_pid mariadbd) && test_when_finished "kill -s CONT $database" && kill -s STOP "$database" &&
     in_background api /v1/search >search.out 2>&1 && wait_until status_is .query.searches 1 &&
     kill_daemon logmgrd TERM && tail -n 1 "$STACK/log/logmgrd.log" | grep stopped &&
     wait_until grep error search.out
+'
+
+test_expect_success "nor do the manager's own questions to it" '
+    resume_stack && stop_followers && count_is 500 -t last &&
+    database=$(daemon_pid mariadbd) && test_when_finished "kill -s CONT $database" && kill -s STOP "$database" &&
+    has_question() { ss -Hxp | grep "pid=$database," | awk "\$3 > 0" | grep .; } && wait_until has_question &&
+    kill_daemon logmgrd TERM && tail -n 1 "$STACK/log/logmgrd.log" | grep stopped
 '
 
 test_done

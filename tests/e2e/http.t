@@ -32,7 +32,7 @@ test_expect_success 'HTTP/1.0 and 1.1 give the same answer, and one connection s
 '
 
 test_expect_success 'tails that hang up are let go' '
-    for i in 1 2 3; do
+    stop_followers && wait_until status_is .query.tails 0 && for i in 1 2 3; do
         in_background curl -sN --unix-socket "$STACK/run/logmgrd.sock" "http://cms/v1/tail?text=none" >"tail$i" &&
         echo $! >>tails || return
     done && wait_until status_is .query.tails 3 && xargs kill <tails && wait_until status_is .query.tails 0

@@ -114,6 +114,13 @@ kill_daemon() {
     killed_pid=$(daemon_pid "$1") && kill -s "${2:-KILL}" "$killed_pid" && wait_until is_gone "$killed_pid"
 }
 
+# Stops the daemons that search and tail the manager, so that its counts are the test's own.
+stop_followers() {
+    for follower in "$STACK"/run/stated-*.pid "$STACK"/run/triggerd.pid; do
+        test ! -f "$follower" || kill_daemon "$(basename "$follower" .pid)" TERM || return
+    done
+}
+
 restart_manager() {
     kill_daemon logmgrd TERM && resume_stack
 }
