@@ -12,6 +12,8 @@
 enum {
     DAYS_AHEAD = 7,
     LAST_DAY = 2932000, /* SQL's dates end with the year 9999 */
+    TRIM_MIN_BYTES = 1 << 20,
+    TRIM_MAX_BYTES = 256 << 20,
 };
 
 static int64_t day_of(int64_t now)
@@ -132,6 +134,33 @@ int partitions_rebuild(struct database_connection *connection, int64_t day, stru
     }
     partition_list_release(&list);
     return result;
+}
+
+static int is_worth_trimming(struct database_connection *connection, const struct partition *partition,
+                             struct cms_error *err)
+{
+    char sql[sizeof(partition->name) + 100];
+    int64_t used = 0;
+
+    if (partition->bytes < TRIM_MIN_BYTES || partition->bytes > TRIM_MAX_BYTES)
+        return 0;
+    snprintf(sql, sizeof(sql),
+             "SELECT COALESCE(SUM(LENGTH(words) + LENGTH(data)), 0) FROM block PARTITION (`%s`)",
+             partition->name);
+    if (database_query_number(connection, sql, NULL, 0, &used, err) < 0)
+        return -1;
+    return partition->bytes > used + used / 5;
+}
+
+int partitions_trim(struct database_connection *connection, int64_t day, int64_t now, struct cms_error *err)
+{
+    struct partition_list list = { 0 };
+    bool known = partition_list_read(connection, &list, err) == 0 &&
+                 partition_list_measure(connection, &list, now, err) == 0;
+    int worth = known ? is_worth_trimming(connection, partition_list_find(&list, day), err) : -1;
+
+    partition_list_release(&list);
+    return worth > 0 ? partitions_rebuild(connection, day, err) : worth;
 }
 
 static struct partitions_summary summarize(const struct partition_list *list, int64_t today)

@@ -22,6 +22,9 @@ int partitions_expire(struct database_connection *connection, int64_t now, int64
 /* Rewrites the partition that holds a day, which gives its free pages back to the file system. */
 int partitions_rebuild(struct database_connection *connection, int64_t day, struct cms_error *err);
 
+/* Rebuilds it only if much of it is free, and it is so small that inserts wait no more than seconds. */
+int partitions_trim(struct database_connection *connection, int64_t day, int64_t now, struct cms_error *err);
+
 int partitions_summarize(struct database_connection *connection, int64_t now,
                          struct partitions_summary *summary, struct cms_error *err);
 

@@ -19,6 +19,8 @@
 #define BUSY_PATIENCE (600 * USEC_PER_SEC)
 #define REBUILD_PATIENCE (30 * USEC_PER_SEC)
 #define REBUILD_PAUSE (100 * USEC_PER_MSEC)
+/* By then the last blocks of a day are merged. */
+#define TRIM_DELAY (60 * USEC_PER_SEC)
 
 struct upkeep {
     struct database *database;
@@ -29,6 +31,7 @@ struct upkeep {
 
     pthread_mutex_t working; /* held for a pass or a compaction, and so for the merger */
     struct merger *merger;
+    int64_t trimmed_day;
 
     pthread_mutex_t lock; /* for the rest */
     pthread_cond_t wake;
@@ -90,6 +93,34 @@ static int merge_blocks(struct upkeep *upkeep, struct database_connection *conne
     return 0;
 }
 
+static int64_t last_finished_day(int64_t now)
+{
+    return (now - TRIM_DELAY) / USEC_PER_DAY - 1;
+}
+
+/* Merging leaves free pages behind, which no later block will fill once the day is over. */
+static int trim_yesterday(struct upkeep *upkeep, struct database_connection *connection,
+                          struct cms_error *err)
+{
+    int64_t now = clock_now(), yesterday = last_finished_day(now);
+
+    if (yesterday == upkeep->trimmed_day)
+        return 0;
+    int result = partitions_trim(connection, yesterday, now, err);
+    if (result < 0 && (errno == EBUSY || errno == ENOTCONN))
+        return errno == EBUSY ? 0 : -1;
+    upkeep->trimmed_day = yesterday;
+    return result;
+}
+
+static int merge_and_trim(struct upkeep *upkeep, struct database_connection *connection,
+                          struct cms_error *err)
+{
+    if (merge_blocks(upkeep, connection, false, (struct cancel){ is_stopping, upkeep }, err) < 0)
+        return -1;
+    return trim_yesterday(upkeep, connection, err);
+}
+
 static void set_connected(struct upkeep *upkeep, bool connected, bool schema_too_new)
 {
     pthread_mutex_lock(&upkeep->lock);
@@ -109,8 +140,7 @@ static bool run_pass(struct upkeep *upkeep, const struct store_settings *setting
 
     if (connected) {
         set_connected(upkeep, true, false);
-        if ((settings->merge &&
-             merge_blocks(upkeep, connection, false, (struct cancel){ is_stopping, upkeep }, &err) < 0) ||
+        if ((settings->merge && merge_and_trim(upkeep, connection, &err) < 0) ||
             publish(upkeep, connection, &err) < 0) {
             connected = errno != ENOTCONN;
             result = -1;
@@ -237,6 +267,7 @@ static json_t *compact(struct upkeep *upkeep, struct database_connection *connec
         if ((i == 0 || before.blocks[i].day != before.blocks[i - 1].day) &&
             rebuild_day(connection, before.blocks[i].day, cancel, err) < 0)
             goto done;
+    upkeep->trimmed_day = last_finished_day(clock_now());
     if (measure(upkeep, connection, &after, &bytes_after, err) == 0)
         figures = memory_require(json_pack("{sI sI sI sI}", "blocks_before", (json_int_t)before.count,
                                            "blocks_after", (json_int_t)after.count, "bytes_before",

@@ -123,6 +123,8 @@ class Bench:
             self._ingest_rate(system, data)
             system.compact()
             self._record("disk", "quiet", system.disk_bytes() / data.count)
+            system.end_day()
+            self._record("disk", "quiet, day over", system.disk_bytes() / data.count)
             for search in SEARCHES:
                 self._ask(system, search, answers[search.name])
 

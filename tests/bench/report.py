@@ -35,6 +35,7 @@ ROWS = [
     Row("Bytes on disk a message", "disk", "victorialogs", at_most=1),
     Row("Bytes on disk a message", "disk", "rsyslog"),
     Row("The same for a quiet cluster", "disk", "cms", at_most=1.25, ours="quiet"),
+    Row("The same, once its day is over", "disk", "cms", at_most=1.25, ours="quiet, day over"),
     *search_rows(),
     Row("Peak memory of the manager, MB", "memory", at_most=200),
     Row("Peak memory of the manager, MB", "memory", "victorialogs"),

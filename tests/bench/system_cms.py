@@ -1,16 +1,19 @@
 """cms, as cms up starts it."""
 
 import json
+import os
 import re
 import time
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 from processes import Command
 from searches import Search
 from system import Setup, System, size_of_tree
 
+DAY = 86400
 MERGER_REST_SECONDS = 3
 
 
@@ -79,6 +82,19 @@ class QuietCms(Cms):
     """Small windows, as on a cluster that logs 50 messages a second. Only background merging may help."""
 
     store_settings = " window_records = 50;"
+
+    def __init__(self, setup: Setup, folder: Path, cleanup: ExitStack) -> None:
+        self.clock = folder / "clock"
+        cleanup.enter_context(mock.patch.dict(os.environ, CMS_CLOCK_FILE=str(self.clock)))
+        self._set_time_of_day(60)  # so that all of the load arrives in one day
+        super().__init__(setup, folder, cleanup)
+
+    def _set_time_of_day(self, seconds: int) -> None:
+        self.clock.write_text(f"{DAY + seconds - int(time.time()) % DAY}\n")
+
+    def end_day(self) -> None:
+        self._set_time_of_day(DAY + 300)
+        self.compact()
 
     def _status(self) -> Any:
         return json.loads(self.stack.run("status", "--json").splitlines()[0])

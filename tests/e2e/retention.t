@@ -98,4 +98,14 @@ test_expect_success 'a clock that is put back by years fails no insert' '
     wait_until partitions_span p20210101 p20310908 25 && count_is 337
 '
 
+test_expect_success "a finished day gives back the pages that merging freed" '
+    set_clock "2031-10-01 12:00 UTC" && wait_until status_is .store.days_ahead 7 &&
+    log_noise first && log_noise second && log_noise third &&
+    file=$STACK/db/data/cms/block#P#p20311001.ibd && size_is_below() { test "$(wc -c <"$file")" -lt "$1"; } &&
+    set_clock "2031-10-01 12:01 UTC" &&
+    wait_until output_is 1 cms sql "SELECT COUNT(*) FROM block WHERE day = \"2031-10-01\"" &&
+    before=$(wc -c <"$file") && set_clock "2031-10-02 00:05 UTC" && wait_until size_is_below "$before" &&
+    count_is 334 -t second
+'
+
 test_done
