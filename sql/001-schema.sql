@@ -418,6 +418,14 @@ CREATE TABLE IF NOT EXISTS lease (
     writes BIGINT NOT NULL DEFAULT 0
 ) ENGINE = InnoDB ROW_FORMAT = DYNAMIC;
 
+-- The drains that were passed on to Slurm; stated/slurm/drain_step.h explains the columns.
+CREATE TABLE IF NOT EXISTS slurm_drain (
+    node_id INT NOT NULL PRIMARY KEY,
+    seen BLOB NOT NULL,
+    asked BLOB NOT NULL,
+    as_of BIGINT NOT NULL
+) ENGINE = InnoDB ROW_FORMAT = DYNAMIC;
+
 -- Ids run from 1 without a gap. The columns from state on repeat the worst of the opinions.
 CREATE TABLE IF NOT EXISTS node (
     id INT NOT NULL PRIMARY KEY,

@@ -5,6 +5,7 @@
 #include "stated/jobs/jobs.h"
 #include "stated/nodes/feed.h"
 #include "stated/nodes/table.h"
+#include "stated/slurm/drainer.h"
 #include "stated/slurm/poller.h"
 
 static const struct ledger_part *const parts[] = { &nodes_part, &jobs_part };
@@ -25,6 +26,7 @@ void *mirror_start(const void *first_settings, struct cms_error *err)
         goto fail;
     mirror->followers = followers_start(mirror);
     mirror->poller = poller_start(mirror, mirror->followers);
+    mirror->drainer = drainer_start(mirror);
     return mirror;
 fail:
     mirror_stop(mirror);
@@ -68,6 +70,7 @@ void mirror_add_status(void *state, json_t *status, json_t *problems)
     feed_add_problems(mirror->feed, problems);
     followers_add_status(mirror->followers, status, problems);
     poller_add_status(mirror->poller, status, problems);
+    drainer_add_status(mirror->drainer, status, problems);
 }
 
 void mirror_unblock(void *state)
@@ -84,6 +87,7 @@ void mirror_stop(void *state)
 
     if (mirror->ledger) {
         mirror_unblock(mirror);
+        drainer_stop(mirror->drainer);
         poller_stop(mirror->poller);
         followers_stop(mirror->followers);
         feed_stop(mirror->feed);

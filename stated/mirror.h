@@ -17,6 +17,7 @@ struct mirror {
     struct feed *feed;
     struct followers *followers;
     struct poller *poller;
+    struct drainer *drainer;
 };
 
 /* The callbacks of server/daemon.h. */

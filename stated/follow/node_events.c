@@ -3,10 +3,9 @@
 #include "common/timestamp.h"
 #include "server/memory.h"
 #include "stated/nodes/nodes.h"
+#include "stated/slurm/drain_reason.h"
 
 #include <errno.h>
-
-#define SCHEDULER "scheduler"
 
 static const char *text_of(const json_t *object, const char *key)
 {
@@ -30,7 +29,7 @@ static const char *find_state(const struct change *change, const json_t *given, 
     const char *state = text_of(given, name.data), *reason;
     int node = state ? -1 : inventory_find(nodes_inventory(memory), name);
 
-    return node < 0 ? state : nodes_opinion(memory, (size_t)node, SCHEDULER, &reason);
+    return node < 0 ? state : nodes_opinion(memory, (size_t)node, SOURCE_SCHEDULER, &reason);
 }
 
 /* Some lines tell only a part: that a node responds again, say, but not whether it is also drained. */
@@ -51,7 +50,9 @@ static int apply_from_scheduler(struct node_event *event, const char *only_if, s
 
     for (size_t i = 0; i < nodeset_count(named); i++) {
         old_state = find_state(change, given, nodeset_name(named, i));
-        if (is_meant(event, only_if, old_state))
+        if (is_meant(event, only_if, old_state) &&
+            !drain_reason_is_echo(change_memory(change, &nodes_part), nodeset_name(named, i), event->reason,
+                                  event->time))
             nodeset_add_name(meant, nodeset_name(named, i));
     }
     if (!event->state.len && nodeset_count(named) == 1)
@@ -85,7 +86,7 @@ int node_events_apply(const json_t *record, struct change *change, json_t *given
 
     if (!event.nodes || !timestamp_parse_rfc3339(span_of(text_of(record, "time")), NULL, &event.time))
         return cms_error_set(err, EINVAL, "it has no nodes, or no time");
-    if (event.imported || strcmp(event.source, SCHEDULER) != 0)
+    if (event.imported || strcmp(event.source, SOURCE_SCHEDULER) != 0)
         return event.state.len ? nodes_take_event(change, &event, err) : 0;
     /* The scheduler knows which nodes there are, and calls them by the names that people use. */
     event.adds_nodes = true;

@@ -5,8 +5,6 @@
 
 #include <errno.h>
 
-#define TRIGGER_PREFIX "trigger:"
-
 enum {
     MAX_SOURCE_LEN = 255
 };
@@ -76,7 +74,7 @@ const struct opinion *opinions_find(const struct opinion *opinions, size_t count
     return NULL;
 }
 
-static bool outweighs(const struct opinion *a, const struct opinion *b)
+bool opinion_outweighs(const struct opinion *a, const struct opinion *b)
 {
     bool a_is_personal = strcmp(a->source, SOURCE_ADMIN) == 0;
 
@@ -92,7 +90,7 @@ const struct opinion *opinions_worst(const struct opinion *opinions, size_t coun
     const struct opinion *worst = NULL;
 
     for (size_t i = 0; i < count; i++)
-        if (opinions[i].state != NODE_UNKNOWN && (!worst || outweighs(&opinions[i], worst)))
+        if (opinions[i].state != NODE_UNKNOWN && (!worst || opinion_outweighs(&opinions[i], worst)))
             worst = &opinions[i];
     return worst;
 }

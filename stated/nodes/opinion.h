@@ -6,6 +6,7 @@
 #include "common/node_state.h"
 
 #define SOURCE_ADMIN "admin"
+#define TRIGGER_PREFIX "trigger:"
 
 /* Its texts are borrowed, clean and never NULL. */
 struct opinion {
@@ -41,6 +42,7 @@ bool opinion_says_the_same(const struct opinion *a, const struct opinion *b);
 enum verdict opinion_judge(const struct opinion *present, struct opinion *claim, enum claim_kind kind);
 
 const struct opinion *opinions_find(const struct opinion *opinions, size_t count, const char *source);
+bool opinion_outweighs(const struct opinion *a, const struct opinion *b);
 /* The one that decides the node's state, or NULL: the worst, then a person's, then the oldest. */
 const struct opinion *opinions_worst(const struct opinion *opinions, size_t count);
 /* Replaces its source's opinion, or appends it; there must be room. Returns the new count. */

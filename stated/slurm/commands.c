@@ -23,6 +23,7 @@ static const struct config_key keys[] = {
     { .name = "bin_dir", .kind = SETTING_PATH, .offset = offsetof(struct slurm_settings, bin_dir) },
     { .name = "conf", .kind = SETTING_PATH, .offset = offsetof(struct slurm_settings, conf) },
     { .name = "cluster", .kind = SETTING_TEXT, .offset = offsetof(struct slurm_settings, cluster) },
+    { .name = "drain", .kind = SETTING_BOOL, .offset = offsetof(struct slurm_settings, drain) },
 };
 
 int slurm_settings_read(const config_setting_t *group, struct slurm_settings *settings, struct cms_error *err)

@@ -9,6 +9,7 @@
 struct slurm_settings {
     int64_t poll, timeout;
     const char *bin_dir, *conf, *cluster; /* may be NULL */
+    bool drain;
 };
 
 int slurm_settings_read(const config_setting_t *group, struct slurm_settings *settings,

@@ -6,6 +6,7 @@
 #include "common/take.h"
 #include "server/memory.h"
 #include "stated/nodes/nodes.h"
+#include "stated/slurm/drain_reason.h"
 
 /* So many names fit in a record even if they do not fold. */
 enum {
@@ -57,6 +58,21 @@ static struct group read_node(struct span record)
     return group;
 }
 
+/* Slurm's own opinion of a node that it drains for us is what remains without that flag. */
+static void leave_out_drain(struct group *node)
+{
+    struct buffer word = { 0 };
+
+    for (struct span rest = node->word; rest.len; take_char(&rest, '+')) {
+        struct span part = take_until(&rest, '+');
+        if (!span_is(part, "DRAIN"))
+            buffer_printf(&word, "%.*s+", (int)part.len, part.data);
+    }
+    node->state = slurm_node_state(buffer_span(&word), NULL);
+    node->reason = node->who = span_of("");
+    buffer_release(&word);
+}
+
 static bool is_known_so(const void *memory, struct span name, const struct group *group)
 {
     int node = inventory_find(nodes_inventory(memory), name);
@@ -92,6 +108,8 @@ void differences_of_nodes(struct differences *differences, struct span text, con
     for (struct span record; slurm_take_record(&text, &record);) {
         struct span name = slurm_field(record, "NodeName");
         struct group node = read_node(record);
+        if (drain_reason_is_echo(nodes_memory, name, node.reason, differences->time))
+            leave_out_drain(&node);
         if (!name.len || !node.word.len || is_known_so(nodes_memory, name, &node))
             continue;
         struct group *group = find_group(&groups, &node);

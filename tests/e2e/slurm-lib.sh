@@ -118,3 +118,26 @@ follow_slurm() {
     add_input "type = \"file\"; glob = \"$SLURM_DIR/log/slurmctld.log\"; format = \"slurmctld\"; trusted = true;" &&
         add_input "type = \"file\"; glob = \"$SLURM_DIR/log/jobcomp.txt\"; format = \"jobcomp\"; trusted = true;"
 }
+
+# After poll_slurm: makes drains reach this Slurm, once the mirrors are restarted.
+drain_in_slurm() {
+    edit_config '{ sub(/slurm = \{/, "& drain = true;"); print }'
+}
+
+# in_slurm_is NODES 'STATE REASON'. After a resume, Slurm stars a node until its next ping.
+in_slurm_is() {
+    output_is "$2" slurms_states "$1"
+}
+
+slurms_states() {
+    sinfo --noheader --nodes="$1" --format='%T %E' | sed 's/^\([a-z]*\)\*/\1/' | uniq
+}
+
+# kept_out_by NODE SOURCES: those whose opinion of it is drain or worse.
+kept_out_by() {
+    output_is "$2" sources_against "$1"
+}
+
+sources_against() {
+    cms node show "$1" --json | jq -r '[.opinions[] | select(.state | IN("drain", "down", "maint")).source] | join(" ")'
+}
