@@ -40,16 +40,19 @@ static enum format_fit read_slurm_line(struct format_line *line)
     return stamp.standard && ascii_is_digit(take_peek(stamp.text)) ? FIT_SURE : FIT_LOOSE;
 }
 
+/* The line is only tried here. The manager recognises it as it does one from syslog, with those before it. */
 enum format_fit format_slurmctld(struct format_line *line)
 {
     enum format_fit fit = read_slurm_line(line);
-    struct finding finding = format_finding(line);
+    struct record trial = *line->record;
+    struct record_scratch scratch = { 0 };
+    struct finding finding = { .record = &trial, .scratch = &scratch };
 
     if (fit == FIT_NONE)
         return fit;
-    return recognise_slurmctld(&finding) || span_starts_with(line->record->message, "slurmctld ")
-               ? FIT_TELLING
-               : fit;
+    bool telling = recognise_slurmctld(&finding, NULL) || span_starts_with(trial.message, "slurmctld ");
+    record_scratch_release(&scratch);
+    return telling ? FIT_TELLING : fit;
 }
 
 enum format_fit format_slurmd(struct format_line *line)

@@ -18,6 +18,7 @@ static const struct {
     { "Released apid {apid} resId {reservation} {*}claim", "reservation.release", true },
     { "Released apid {apid} {*}claim", "reservation.release", true },
     { "Canceled apid {apid} resId {reservation}", "reservation.end", false },
+    { "placeApp message:{} 'No entry for resId {reservation}'", "reservation.end", false },
 };
 
 /* 3-5,12 is nid[00003-00005,00012]. It is never expanded, so a long range costs nothing. */

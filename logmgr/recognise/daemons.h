@@ -6,8 +6,15 @@
 
 #include "logmgr/recognise/finding.h"
 
-/* A line that is no event still gets the job that it names. */
-bool recognise_slurmctld(struct finding *finding);
+/* Slurm gives a node's reason on one line and its state on the next. Zeroed at first. */
+struct pending_reason {
+    struct buffer node, reason;
+};
+
+void pending_reason_release(struct pending_reason *pending);
+
+/* A line that is no event still gets the job that it names. pending may be NULL. */
+bool recognise_slurmctld(struct finding *finding, struct pending_reason *pending);
 /* aprun and apsys. */
 bool recognise_aprun(struct finding *finding);
 bool recognise_apsched(struct finding *finding);

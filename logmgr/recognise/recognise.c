@@ -1,7 +1,6 @@
 #include "logmgr/recognise/recognise.h"
 
 #include "common/take.h"
-#include "logmgr/recognise/daemons.h"
 
 #include <pthread.h>
 
@@ -34,7 +33,7 @@ static void open_own_zone(void)
     own_zone = zone_open(NULL, NULL);
 }
 
-static bool recognise_daemon(struct finding *finding)
+static bool recognise_daemon(struct recognition *recognition, struct finding *finding)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     struct span program = finding->record->program;
@@ -42,7 +41,7 @@ static bool recognise_daemon(struct finding *finding)
     if (span_is(program, "slurmctld")) {
         pthread_once(&once, open_own_zone);
         finding->zone = finding->zone ? finding->zone : own_zone;
-        return recognise_slurmctld(finding);
+        return recognise_slurmctld(finding, &recognition->pending);
     }
     if (span_is(program, "aprun") || span_is(program, "apsys"))
         return recognise_aprun(finding);
@@ -58,7 +57,7 @@ bool recognise(struct recognition *recognition, struct record *record, struct re
 
     if (record->type.len)
         return false;
-    if (recognise_daemon(&finding))
+    if (recognise_daemon(recognition, &finding))
         return true;
     if (!recognition->set)
         recognition->set = hold_set();
@@ -77,4 +76,5 @@ void recognition_release(struct recognition *recognition)
     recognition_pause(recognition);
     regex_scratch_destroy(recognition->scratch);
     recognition->scratch = NULL;
+    pending_reason_release(&recognition->pending);
 }

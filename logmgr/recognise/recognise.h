@@ -2,6 +2,7 @@
 #ifndef LOGMGR_RECOGNISE_RECOGNISE_H
 #define LOGMGR_RECOGNISE_RECOGNISE_H
 
+#include "logmgr/recognise/daemons.h"
 #include "logmgr/recognise/recognisers.h"
 
 /* Takes over the caller's hold on the set that the process uses from now on; NULL for none. Thread-safe. */
@@ -11,6 +12,7 @@ void recognise_use(struct recognisers *set);
 struct recognition {
     struct recognisers *set;
     struct regex_scratch *scratch;
+    struct pending_reason pending;
 };
 
 /* For a settled record; one that has a type stays as it is. zone is that of times in the message, and NULL is

@@ -119,17 +119,42 @@ static bool add_job(struct finding *finding, const struct job_wording *wording,
     return true;
 }
 
+void pending_reason_release(struct pending_reason *pending)
+{
+    buffer_release(&pending->node);
+    buffer_release(&pending->reason);
+}
+
+/* Returns the reason for a line that has a state. It lasts until the next call. */
+static struct span pass_reason(struct pending_reason *pending, struct span node, struct span word,
+                               struct span reason)
+{
+    bool is_awaited = span_equal(node, buffer_span(&pending->node));
+
+    buffer_clear(&pending->node);
+    if (word.len)
+        return is_awaited && !reason.len ? buffer_span(&pending->reason) : reason;
+    buffer_add_span(&pending->node, node);
+    buffer_clear(&pending->reason);
+    buffer_add_span(&pending->reason, reason);
+    return reason;
+}
+
 static bool add_node(struct finding *finding, const struct node_wording *wording,
-                     const struct shape_values *found)
+                     const struct shape_values *found, struct pending_reason *pending)
 {
     struct span word = wording->word ? span_of(wording->word) : shape_value(found, "word");
+    struct span reason = wording->reason ? span_of(wording->reason) : shape_value(found, "reason");
+    struct span nodes = shape_value(found, "nodes");
 
+    if (pending && !wording->word)
+        reason = pass_reason(pending, nodes, word, reason);
     finding_begin(finding, "node.scheduler", "slurm");
-    finding_add(finding, "nodes", shape_value(found, "nodes"));
+    finding_add(finding, "nodes", nodes);
     if (word.len)
         finding_add_text(finding, "state", wording->state ? wording->state : slurm_node_state(word, NULL));
     finding_add(finding, "scheduler_state", word);
-    finding_add(finding, "reason", wording->reason ? span_of(wording->reason) : shape_value(found, "reason"));
+    finding_add(finding, "reason", reason);
     finding_add_text(finding, "only_if", wording->only_if);
     return true;
 }
@@ -150,10 +175,6 @@ static bool add_reservation(struct finding *finding, const char *type, struct sp
 {
     finding_begin(finding, type, "slurm");
     finding_add(finding, "reservation", name);
-    if (strcmp(type, "reservation.end") == 0) {
-        finding_add_time(finding, "end", finding->record->time);
-        return true;
-    }
     finding_add_time(finding, "start", finding_read_time(finding, find_value(rest, " start={value}")));
     finding_add_time(finding, "end", finding_read_time(finding, find_value(rest, " end={value}")));
     finding_add_list(finding, "nodes", find_value(rest, " nodes={value}"));
@@ -174,7 +195,7 @@ static void note_job(struct record *record)
         record->job = number;
 }
 
-bool recognise_slurmctld(struct finding *finding)
+bool recognise_slurmctld(struct finding *finding, struct pending_reason *pending)
 {
     struct span text = skip_prefixes(finding->record->message);
     struct shape_values found;
@@ -185,7 +206,7 @@ bool recognise_slurmctld(struct finding *finding)
             return add_job(finding, &job_wordings[i], &found);
     for (size_t i = 0; i < ARRAY_SIZE(node_wordings); i++)
         if (shape_take(&text, node_wordings[i].shape, &found))
-            return add_node(finding, &node_wordings[i], &found);
+            return add_node(finding, &node_wordings[i], &found, pending);
     for (size_t i = 0; i < ARRAY_SIZE(reservation_wordings); i++)
         if (shape_take(&text, reservation_wordings[i].shape, &found))
             return add_reservation(finding, reservation_wordings[i].type, found.values[0], text);

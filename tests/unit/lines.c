@@ -291,7 +291,8 @@ static void bad_formats_and_states_are_named(void **unused)
 
     (void)unused;
     assert_null(line_parser_create(&(struct line_settings){ .format = "csv" }, &err));
-    assert_string_equal(err.text, "unknown format 'csv' (use journal, export, dmesg, syslog or console)");
+    assert_string_equal(err.text, "unknown format 'csv' (use journal, export, slurmctld, slurmd, sacct, "
+                                  "jobcomp, pbs, alps, apsched, hwerr, hss, dmesg, syslog or console)");
     for (size_t i = 0; i < ARRAY_SIZE(states); i++) {
         assert_int_equal(line_parser_restore(parser, states[i], &err), -1);
         assert_non_null(strstr(err.text, "bad state"));
