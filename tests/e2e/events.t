@@ -50,6 +50,11 @@ test_expect_success SHARED_DATA 'kernel logs give one event an incident' '
     file_gives "$SHARED_DATA/monitors/lustre/kernel-messages.log" .type "3 lustre.eviction"
 '
 
+test_expect_success SHARED_DATA 'an ordinary log has no event but its boot' '
+    cms import --year 2005 --tz UTC "$SHARED_DATA/loghub/Linux_2k.log" && count_is 2000 -w combo &&
+    output_is "1 kernel.boot 2.6.5-1.358" tally ".type + \" \" + .fields.version" -w combo
+'
+
 test_expect_success SHARED_DATA 'sacct output gives its jobs, with a header or with --columns' '
     file_gives "$SCHEDULER/slurm/sacct-cirrus.txt" "if .fields.step then \"step\" else .fields.state end" \
         "3 CANCELLED, 16 COMPLETED, 10 FAILED, 43 RUNNING, 207 step" &&

@@ -109,6 +109,22 @@ static void built_in_ones_capture_what_one_groups_by(void **unused)
           "lustre.connection_lost||{\"target\":\"fs1-OST002a\"}" },
         { "critical medium error, dev nvme0n1, sector 8",
           "disk.io_error||{\"device\":\"nvme0n1\",\"failure\":\"true\"}" },
+        { "EDAC MC0: CE row 1, channel 0, label \"A1\": 1 Unknown error(s): memory read on FATAL area",
+          "memory.corrected||{\"dimm\":\"A1\"}" },
+        { "EDAC MC0: 1 CE on mc#0csrow#2channel#1 (csrow:2)",
+          "memory.corrected||{\"dimm\":\"mc#0csrow#2channel#1\"}" },
+        { "EDAC sbridge MC1: CPU 8: Machine Check Exception: 0 Bank 5: 8c00004000010090",
+          "cpu.mce||{\"bank\":\"5\",\"cpu\":\"8\"}" },
+        { "[Hardware Error]: CPU:3 (19:11:1) MC17_STATUS[Over|UE|MiscV]: 0xbc",
+          "cpu.mce||{\"bank\":\"17\",\"cpu\":\"3\",\"failure\":\"true\"}" },
+        { "[Hardware Error]: CPU:3\tMC4_STATUS[-|CE|MiscV|UECC]: 0x9c", "cpu.mce||{\"bank\":\"4\",\"cpu\":\"3\"}" },
+        { "Aborting journal on device dm-2-8.", "disk.fs_error||{\"device\":\"dm-2\",\"failure\":\"true\"}" },
+        { "raid5: not enough operational devices for md2 (2/6 failed)",
+          "raid.failed||{\"array\":\"md2\",\"failure\":\"true\"}" },
+        { "ada : TTY=pts/0 ; COMMAND=/bin/grep -e hard LOCKUP -e Kernel panic /var/log/messages", "||" },
+        { "mce: CPU supports 22 MCE banks", "||" },
+        { "NMI watchdog: Enabled. Permanently consumes one hw-PMU counter.", "||" },
+        { "md/raid1:md0: active with 2 out of 2 mirrors", "||" },
         { "oom_reaper: reaped process 5 (lmp)", "||" },
         { "", "||" },
     };
@@ -136,7 +152,7 @@ static void a_site_adds_replaces_and_disables(void **unused)
     assert_string_equal(outcome("", "I/O error, dev sdb"),
                         "disk.io_error||{\"device\":\"sdb\",\"failure\":\"true\"}");
     assert_string_equal(outcome("", "Kernel panic: x"), "site.panic||");
-    assert_string_equal(outcome("", "hard LOCKUP"), "||");
+    assert_string_equal(outcome("", "Watchdog detected hard LOCKUP"), "||");
 }
 
 static void what_a_record_came_with_stays(void **unused)
