@@ -41,7 +41,11 @@ static int open_parser(struct import *import, const struct http_request *request
                                       .keep_origin = http_caller(request)->role == ROLE_ADMIN };
     if (!(import->parser = line_parser_create(&settings, err)))
         return -1;
-    return state && *state ? line_parser_restore(import->parser, state, err) : 0;
+    bool is_first = !state || !*state;
+    if (!is_first && line_parser_restore(import->parser, state, err) < 0)
+        return -1;
+    line_parser_preview(import->parser, http_body(request), clock_now());
+    return is_first ? line_parser_check(import->parser, http_body(request), clock_now(), err) : 0;
 }
 
 static struct record default_record(const struct http_request *request)
@@ -63,7 +67,6 @@ static void add_lines(struct import *import, const struct http_request *request)
     struct span body = http_body(request), line;
 
     import->batch.intake.zone = import->zone;
-    line_parser_preview(import->parser, body, defaults.received);
     while (take_line(&body, &line)) {
         struct record record = defaults;
         enum line_result result =

@@ -116,18 +116,34 @@ static void add_row(struct finding *finding, const struct span *values, const st
     finding_add_time(finding, "end", times.end);
 }
 
+/* Slurm has words and the Epoch for a time that is not set. */
+static bool is_unset(struct span time)
+{
+    return span_consists_of(time, ascii_is_letter) || !time.len || span_is(time, "0") ||
+           span_starts_with(time, "1970-01-01") || span_starts_with(time, "1969-12-31");
+}
+
+/* SLURM_TIME_FORMAT or a spreadsheet may have changed them, and the job must not be dated by its import. */
+static bool has_readable_times(const struct finding *finding, const struct span *values)
+{
+    for (int role = SACCT_SUBMIT; role <= SACCT_END; role++)
+        if (!is_unset(values[role]) && finding_read_time(finding, values[role]) == RECORD_NO_TIME)
+            return false;
+    return true;
+}
+
 enum format_fit format_sacct(struct format_line *line)
 {
-    struct span values[SACCT_ROLES];
+    struct span text = span_trim(line->text), values[SACCT_ROLES];
+    struct finding finding = format_finding(line);
 
-    if (sacct_columns_read_header(line->columns, line->text))
+    if (sacct_columns_read_header(line->columns, text))
         return FIT_HEADER;
-    if (!sacct_columns_split(line->columns, line->text, values))
+    if (!sacct_columns_split(line->columns, text, values))
         return FIT_NONE;
     struct job_id id = read_ids(values);
-    if (!id.job.len)
+    if (!id.job.len || !has_readable_times(&finding, values))
         return FIT_NONE;
-    struct finding finding = format_finding(line);
     add_row(&finding, values, &id);
     return FIT_SURE;
 }

@@ -178,6 +178,7 @@ static enum format_fit read_line(struct line_parser *parser, struct line_state *
 struct trial {
     struct line_state state;
     size_t score;
+    size_t rows, misfits;
     int64_t first_time; /* 0 if no line had a stamp */
 };
 
@@ -194,6 +195,8 @@ static void run_trial(struct line_parser *parser, struct trial *trial, struct sp
         record.received = now;
         enum format_fit fit = read_line(parser, &trial->state, line, &record, &scratch);
         trial->score += fit >= FIT_TELLING ? TELLING_WEIGHT : fit == FIT_SURE;
+        trial->rows += fit != FIT_HEADER;
+        trial->misfits += fit == FIT_NONE;
         if (!trial->first_time)
             trial->first_time = trial->state.years.line_time;
         limit--;
@@ -248,6 +251,24 @@ void line_parser_preview(struct line_parser *parser, struct span lines, int64_t 
     struct trial trial = { .state = *state };
     run_trial(parser, &trial, lines, DETECTION_LINES, now);
     state->years.line_time = trial.first_time;
+}
+
+int line_parser_check(struct line_parser *parser, struct span lines, int64_t now, struct cms_error *err)
+{
+    struct trial trial = { .state = parser->state };
+
+    if (trial.state.format->read != format_sacct)
+        return 0;
+    run_trial(parser, &trial, lines, DETECTION_LINES, now);
+    if (!trial.rows || trial.misfits < trial.rows)
+        return 0;
+    if (!trial.state.columns.count)
+        return cms_error_set(err, EINVAL,
+                             "there is no header with JobID between bars: use sacct -P, or give the columns");
+    return cms_error_set(err, EINVAL,
+                         "no row fits: each needs %zu cells with bars between them, a job id, and times like "
+                         "2026-12-24T10:00:00 (unset SLURM_TIME_FORMAT)",
+                         trial.state.columns.count);
 }
 
 static void notice_pause(struct line_parser *parser, int64_t received)

@@ -23,6 +23,10 @@ void line_parser_destroy(struct line_parser *parser);
  * them fit, and a year that leaves none of them in the future. Otherwise the first line that fits decides
  * both. */
 void line_parser_preview(struct line_parser *parser, struct span lines, int64_t now);
+/* For the start of a file, after the preview. Fails, with the cause, for a table of which no row can be read.
+ */
+int line_parser_check(struct line_parser *parser, struct span lines, int64_t now, struct cms_error *err);
+
 /* The format in use: syslog until one is detected. */
 const char *line_parser_format(const struct line_parser *parser);
 

@@ -63,7 +63,8 @@ static const char *read_names(struct sacct_columns *columns, struct span list, c
 {
     do {
         take_spaces(&list);
-        if (!ascii_is_letter(take_peek(list)))
+        bool is_blank = separator == '|' && (!list.len || list.data[0] == '|'); /* -p's last bar, moved */
+        if (!is_blank && !ascii_is_letter(take_peek(list)))
             return "each needs a name, with commas between them";
         if (columns->count == SACCT_COLUMNS_MAX)
             return "there are too many";
@@ -215,6 +216,8 @@ bool sacct_columns_split(struct sacct_columns *columns, struct span line, struct
     memset(values, 0, SACCT_ROLES * sizeof(*values));
     bool fits = assign_cells(&row, values);
     free(row.cells);
+    for (size_t role = 0; role < SACCT_ROLES; role++)
+        values[role] = span_trim(values[role]);
     return fits;
 }
 
@@ -232,7 +235,8 @@ bool sacct_columns_restore(struct sacct_columns *columns, struct span saved)
     struct sacct_columns restored = *columns;
     int ending;
 
-    if (!take_number(&saved, 1, 1, &ending) || ending > SACCT_ENDING_BAR || saved.len > SACCT_COLUMNS_MAX)
+    if (!take_number(&saved, 1, 1, &ending) || ending == SACCT_ENDING_UNKNOWN || ending > SACCT_ENDING_BAR ||
+        saved.len > SACCT_COLUMNS_MAX)
         return false;
     restored.ending = ending;
     restored.from_header = saved.len;

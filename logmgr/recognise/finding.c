@@ -35,6 +35,7 @@ void finding_add_field(struct finding *finding, struct span key, struct span val
 {
     struct buffer *object = &finding->scratch->parts[PART_FIELDS];
 
+    value = span_trim(value);
     if (!value.len || (finding->had_fields && has_key(buffer_span(object), key)))
         return;
     fields_add(object, key, value);

@@ -26,6 +26,7 @@ test_expect_success 'the sample passes the check, which opens nothing' '
 
 test_expect_success 'the sample is right with its optional settings switched on, and the manual has them all' '
     sed -E "s/^( *)#([^ ])/\1\2/; s,/etc/cms/,,g" "$SOURCE_DIR/init/cms.conf" >full.conf &&
+    echo "recognisers = ();" >site-recognisers.conf &&
     echo secret >database.password && echo one >client.token && echo two >dashboard.token &&
     openssl req -x509 -newkey ed25519 -nodes -subj /CN=head -keyout key.pem -out cert.pem && cp cert.pem ca.pem &&
     cms-logmgrd --check --config full.conf &&

@@ -103,7 +103,11 @@ test_expect_success 'an import answers with its events, and a cursor just after 
     output_is next-line jq -r ".message // empty" followed
 '
 
-test_expect_success 'bad columns store nothing' '
+test_expect_success 'bad columns, a missing header or unreadable times store nothing' '
+    echo "31|FAILED" | test_expect_code 2 cms import -w refused --format sacct - 2>err &&
+    grep "no header with JobID" err &&
+    printf "%s\n" "JobID|End" "31|Ystday 10:00" | test_expect_code 2 cms import -w refused - 2>err &&
+    grep "unset SLURM_TIME_FORMAT" err &&
     test_expect_code 2 cms import -w refused --columns user,state part 2>err &&
     grep "JobID or JobIDRaw must be among them" err && count_is 0 -w refused
 '

@@ -213,6 +213,21 @@ static void a_bar_in_a_text_moves_no_other_column(void **unused)
     check("JobID|State\n7|FAILED|x\n7\n", "?- -\n?- -\n");
 }
 
+static void spaces_and_a_moved_last_bar_change_nothing(void **unused)
+{
+    (void)unused;
+    check("State | JobID| \nFAILED | 7| \n", "job.end 7 state=FAILED\n");
+    check("State||JobID\nFAILED||7\n", "job.end 7 state=FAILED\n");
+    check(STAMP "update_node: node n2 reason set to: fan \n", "node.scheduler - nodes=n2 reason=fan\n");
+}
+
+static void a_row_with_an_unreadable_time_does_not_fit(void **unused)
+{
+    (void)unused;
+    check("JobID|End\n7|01/02/2026 10:00\n7|Ystday 10:00\n7|46012.4\n7|1970-01-01T01:00:00\n",
+          "?- -\n?- -\n?- -\njob.update 7\n");
+}
+
 static void columns_stand_in_for_a_header(void **unused)
 {
     struct line_settings settings = { .columns = "jobid, JobName%30,Other,account" };
@@ -288,7 +303,7 @@ static void pbs_outcomes_get_slurms_words(void **unused)
           "job.end 7 user=ada state=CANCELLED exit_code=271 signal=15 end=2026-12-24T10:05:00Z\n"
           "job.end 7 user=ada state=TIMEOUT exit_code=-29 end=2026-12-24T10:05:00Z\n"
           "job.end 7 user=ada state=TIMEOUT exit_code=-11 end=2026-12-24T10:05:00Z\n"
-          "job.end 7 user=ada end=2026-12-24T10:05:00Z\n"
+          "job.end 7 user=ada account=x end=2026-12-24T10:05:00Z\n"
           "job.end 7 state=CANCELLED end=2026-12-24T10:05:00Z\n"
           "reservation.start - cluster=srv reservation=R8 nodes=n[1-2] start=2026-12-24T10:00:00Z "
           "end=2026-12-24T10:05:00Z\n"
@@ -506,6 +521,8 @@ int main(void)
         cmocka_unit_test(a_reason_goes_with_the_next_state_of_its_node),
         cmocka_unit_test(sacct_rows_follow_their_header),
         cmocka_unit_test(a_bar_in_a_text_moves_no_other_column),
+        cmocka_unit_test(spaces_and_a_moved_last_bar_change_nothing),
+        cmocka_unit_test(a_row_with_an_unreadable_time_does_not_fit),
         cmocka_unit_test(columns_stand_in_for_a_header),
         cmocka_unit_test(bad_columns_are_refused),
         cmocka_unit_test(a_header_holds_for_later_parts),
