@@ -37,6 +37,7 @@ enum config_kind {
     SETTING_TEXTS,    /* struct config_texts, from one string or several */
     SETTING_GROUP,    /* const config_setting_t * */
     SETTING_GROUPS,   /* const config_setting_t *: a list of groups */
+    SETTING_ANY,      /* const config_setting_t *: for the caller to look at */
 };
 
 struct config_texts {
@@ -56,6 +57,9 @@ struct config_key {
  * A NULL group is an empty one. What the struct points to lives as long as the file. */
 int config_read_group(const config_setting_t *group, const struct config_key *keys, size_t key_count,
                       void *settings, struct cms_error *err);
+
+/* The name of the key that a misspelt one most likely means, or NULL. */
+const char *config_find_similar(const char *name, const struct config_key *keys, size_t key_count);
 
 /* An error about a setting's value, with its file and line. Returns -1. */
 int config_fail(const config_setting_t *setting, struct cms_error *err, const char *format, ...)

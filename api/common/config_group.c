@@ -151,10 +151,19 @@ static int read_subgroups(const config_setting_t *setting, const struct config_k
     return 0;
 }
 
+static int read_any(const config_setting_t *setting, const struct config_key *key, void *value,
+                    struct cms_error *err)
+{
+    (void)key, (void)err;
+    *(const config_setting_t **)value = setting;
+    return 0;
+}
+
 static read_fn *const readers[] = {
     [SETTING_TEXT] = read_text,     [SETTING_PATH] = read_path,      [SETTING_BOOL] = read_bool,
     [SETTING_NUMBER] = read_amount, [SETTING_SIZE] = read_amount,    [SETTING_DURATION] = read_amount,
     [SETTING_TEXTS] = read_texts,   [SETTING_GROUP] = read_subgroup, [SETTING_GROUPS] = read_subgroups,
+    [SETTING_ANY] = read_any,
 };
 
 /* Levenshtein's, ignoring letter case. */
@@ -176,7 +185,7 @@ static size_t edit_distance(const char *typed, const char *known)
     return row[len];
 }
 
-static const char *find_similar(const char *name, const struct config_key *keys, size_t key_count)
+const char *config_find_similar(const char *name, const struct config_key *keys, size_t key_count)
 {
     const char *nearest = NULL;
     size_t least = SIZE_MAX, tolerance = strlen(name) < 4 ? 1 : 2 + strlen(name) / 8;
@@ -194,7 +203,7 @@ static const char *find_similar(const char *name, const struct config_key *keys,
 static int fail_unknown(const config_setting_t *setting, const struct config_key *keys, size_t key_count,
                         struct cms_error *err)
 {
-    const char *name = config_setting_name(setting), *similar = find_similar(name, keys, key_count);
+    const char *name = config_setting_name(setting), *similar = config_find_similar(name, keys, key_count);
     struct buffer known = { 0 };
 
     if (similar)

@@ -2,7 +2,7 @@
 
 #include "common/ascii.h"
 #include "common/take.h"
-#include "logmgr/recognise/literals.h"
+#include "server/literals.h"
 #include "server/memory.h"
 
 #include <sys/param.h>

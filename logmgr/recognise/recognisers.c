@@ -1,6 +1,6 @@
 #include "logmgr/recognise/recognisers.h"
 
-#include "logmgr/recognise/literals.h"
+#include "server/literals.h"
 #include "server/memory.h"
 
 #include <errno.h>

@@ -42,7 +42,11 @@ struct firing {
 void firing_expand(const struct firing *firing, const struct template *template, struct buffer *out);
 /* Appends one line that says what an action does. It leaves out a webhook's path, which is often a secret. */
 void firing_describe(const struct firing *firing, const struct action *action, struct buffer *out);
+/* Appends the evidence, a printable line for each record. */
+void firing_add_evidence(const struct firing *firing, struct buffer *out);
 
+/* Starts a record of the source trigger. It borrows the type. */
+void trigger_record_init(struct record *record, int64_t time, const char *type, int severity);
 /* The trigger.fired record. It borrows from the firing and from scratch. */
 void firing_to_record(const struct firing *firing, struct record *record, struct record_scratch *scratch);
 /* The record that a log action writes, marked. */

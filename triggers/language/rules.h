@@ -103,7 +103,7 @@ struct rule {
     struct rate threshold;
     struct value_names distinct; /* none: records are counted */
     int64_t patience;            /* how long a follow-up may take, or a silence last */
-    const struct schedule *schedule;
+    struct schedule *schedule;
     struct {
         bool is_set;
         int64_t below, within;
@@ -118,8 +118,8 @@ struct rule {
     int64_t suppress, max_age, gather, max_keys;
     struct rate limit;
 
-    int severity; /* of the firing's record */
-    const struct template *message;
+    int severity;                   /* of the firing's record */
+    const struct template *message; /* or NULL */
     struct actions actions;
     struct {
         const struct actions *steps;
@@ -128,6 +128,11 @@ struct rule {
     } escalate;
     const config_setting_t *examples; /* a list of groups, or NULL */
 };
+
+static inline bool rule_ignores_untrusted(const struct rule *rule)
+{
+    return rule->changes_node && !rule->allow_untrusted;
+}
 
 struct rules;
 

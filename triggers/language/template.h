@@ -50,7 +50,9 @@ struct value_scope {
     bool has_firing;
 };
 
-bool value_name_is_builtin(struct span name);
+/* A capture hides a built-in value of its name. The name borrows from text. */
+int value_name_read(struct value_name *name, struct span text, const struct value_scope *scope,
+                    struct cms_error *err);
 int value_names_read(struct value_names *names, struct config_texts texts, const struct value_scope *scope,
                      struct cms_error *err);
 

@@ -1,7 +1,7 @@
 /* literals.h - which of many texts occur in a line, at a cost that hardly depends on how many there are.
  * Threads: once made, a set is only read. */
-#ifndef LOGMGR_RECOGNISE_LITERALS_H
-#define LOGMGR_RECOGNISE_LITERALS_H
+#ifndef SERVER_LITERALS_H
+#define SERVER_LITERALS_H
 
 #include "common/span.h"
 
@@ -25,5 +25,7 @@ void literals_destroy(struct literals *literals);
 
 /* The lowest owner, not below first, of a text that occurs in the line; or LITERALS_NO_OWNER. */
 uint32_t literals_find(const struct literals *literals, struct span line, uint32_t first);
+/* Sets the bit of each owner of a text that occurs in the line. */
+void literals_mark(const struct literals *literals, struct span line, uint64_t *owners);
 
 #endif

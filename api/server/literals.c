@@ -1,6 +1,6 @@
 /* literals.c - a line is sampled, four bytes at every stride. Wherever a text lies, the samples fall on it in
  * one of stride ways, and for each way the table holds one piece of the text that a sample then covers. */
-#include "logmgr/recognise/literals.h"
+#include "server/literals.h"
 
 #include "common/ascii.h"
 #include "server/memory.h"
@@ -96,7 +96,9 @@ static bool lies_at(const struct piece *piece, struct span line, size_t at)
            memcmp(line.data + at - piece->offset, text.data, text.len) == 0;
 }
 
-uint32_t literals_find(const struct literals *literals, struct span line, uint32_t first)
+/* Inlined, so that each caller's loop has only its own use of a find. */
+static inline __attribute__((always_inline)) uint32_t scan(const struct literals *literals, struct span line,
+                                                           uint32_t first, uint64_t *owners)
 {
     uint32_t lowest = LITERALS_NO_OWNER;
 
@@ -105,10 +107,23 @@ uint32_t literals_find(const struct literals *literals, struct span line, uint32
         if (__builtin_expect(!literals->used[slot], true))
             continue;
         for (uint32_t i = literals->first[slot]; i; i = literals->pieces[i].next) {
-            const struct piece *piece = &literals->pieces[i];
-            if (lies_at(piece, line, at) && piece->literal.owner >= first)
-                lowest = MIN(lowest, piece->literal.owner);
+            uint32_t owner = literals->pieces[i].literal.owner;
+            if (!lies_at(&literals->pieces[i], line, at) || owner < first)
+                continue;
+            lowest = MIN(lowest, owner);
+            if (owners)
+                owners[owner / 64] |= UINT64_C(1) << owner % 64;
         }
     }
     return lowest;
+}
+
+uint32_t literals_find(const struct literals *literals, struct span line, uint32_t first)
+{
+    return scan(literals, line, first, NULL);
+}
+
+void literals_mark(const struct literals *literals, struct span line, uint64_t *owners)
+{
+    scan(literals, line, 0, owners);
 }

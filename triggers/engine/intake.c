@@ -1,0 +1,149 @@
+/* intake.c - finds the rules that take a record, and its key and node in each. */
+#include "common/fields.h"
+#include "common/take.h"
+#include "triggers/engine/internal.h"
+
+#define WARY_TIME (60 * USEC_PER_SEC)
+
+enum {
+    MAX_CUTS_A_SECOND = 100,
+    MAX_REPEATS = 1000000, /* more than storage ever folds; only a doctored import says so */
+};
+
+static void read_marks(struct engine *engine, struct sighting *sighting)
+{
+    struct span fields = sighting->record.fields;
+    int depth = 0;
+
+    if (!fields.len)
+        return;
+    buffer_clear(&engine->value);
+    fields_get(fields, span_of(FIELD_DEPTH), &engine->value);
+    struct span digits = buffer_span(&engine->value);
+    take_number(&digits, 1, 9, &depth);
+    sighting->depth = (unsigned)depth;
+    if (fields_get(fields, span_of(FIELD_UNTRUSTED), &engine->value))
+        sighting->record.trusted = false;
+}
+
+static struct sighting sight(struct engine *engine, const struct record *record)
+{
+    struct sighting sighting = { .record = *record };
+    int node = find_node(engine->inventory, record->host);
+
+    if (node >= 0) {
+        struct node_names names = inventory_names(engine->inventory, (size_t)node);
+        sighting.record.host = names.name;
+        sighting.record.cname = names.cname;
+    }
+    sighting.record.count = 1;
+    read_marks(engine, &sighting);
+    return sighting;
+}
+
+static void note_cut(struct watch *watch, const struct sighting *sighting)
+{
+    int64_t second = watch->engine->clock / USEC_PER_SEC;
+
+    watch->cuts.in_second = watch->cuts.second == second ? watch->cuts.in_second + 1 : 1;
+    watch->cuts.second = second;
+    watch->cuts.last = watch->engine->clock;
+    watch->counters[COUNT_REGEX_CUT]++;
+    watch->engine->revision++;
+    notice_give(watch, NOTICE_REGEX, sighting);
+}
+
+static bool passes_regexes(struct watch *watch, const struct matcher *matcher, struct sighting *sighting)
+{
+    struct engine *engine = watch->engine;
+    bool is_wary = engine->clock < watch->cuts.last + WARY_TIME;
+    enum regex_result result = REGEX_GAVE_UP;
+
+    if (!is_wary || watch->cuts.in_second < MAX_CUTS_A_SECOND ||
+        watch->cuts.second != engine->clock / USEC_PER_SEC)
+        result =
+            matcher_run_regexes(matcher, sighting->record.message,
+                                is_wary ? engine->wary_scratch : engine->regex_scratch, &engine->captures);
+    if (result == REGEX_GAVE_UP)
+        note_cut(watch, sighting);
+    sighting->captures = buffer_span(&engine->captures);
+    return result == REGEX_MATCH;
+}
+
+/* If so, the sighting is complete and engine->key_name is its key's. */
+static bool takes(struct watch *watch, const struct matcher *matcher, struct sighting *sighting)
+{
+    struct engine *engine = watch->engine;
+    const struct rule *rule = watch->rule;
+
+    sighting->captures = span_of(NULL);
+    sighting->node = sighting->record.host;
+    if (!matcher->match || !filter_match(matcher->filter, &sighting->record, engine->filter_scratch) ||
+        (matcher->match->regex.count && !passes_regexes(watch, matcher, sighting)))
+        return false;
+    engine->revision++;
+    if (sighting->depth >= FIRING_MAX_DEPTH) {
+        watch->counters[COUNT_TOO_DEEP]++;
+        return false;
+    }
+    if (!sighting->record.trusted && rule_ignores_untrusted(rule)) {
+        watch->counters[COUNT_UNTRUSTED]++;
+        return false;
+    }
+    sighting_find_node(sighting, rule->node, engine->inventory, &engine->node);
+    buffer_clear(&engine->key_name);
+    buffer_add_char(&engine->key_name, KEY_OF_PER);
+    return watch_allows_type(watch, sighting->node) &&
+           sighting_add_values(&engine->key_name, sighting, rule->per, engine->inventory);
+}
+
+/* Returns whether the rule had a use for it. */
+static bool offer(struct watch *watch, struct sighting *sighting)
+{
+    const struct buffer *key_name = &watch->engine->key_name;
+
+    if (takes(watch, &watch->follow_up, sighting) &&
+        condition_follow_up(watch, buffer_span(key_name), sighting))
+        return true;
+    if (!takes(watch, &watch->match, sighting))
+        return false;
+    condition_match(watch, buffer_span(key_name), sighting);
+    return true;
+}
+
+/* Storage folds repeats that a live engine saw one by one, so they are unfolded here. */
+void intake_record(struct engine *engine, const struct record *record)
+{
+    const uint32_t *ranks;
+    size_t count = sieve_sift(engine->sieve, record, &ranks);
+    bool is_used = true;
+
+    if (!count)
+        return;
+    struct sighting sighting = sight(engine, record);
+    for (uint32_t left = MIN(MAX(record->count, 1), MAX_REPEATS); left && is_used; left--) {
+        is_used = false;
+        for (size_t i = 0; i < count; i++)
+            is_used |= offer(engine->ranked[ranks[i]], &sighting);
+    }
+}
+
+bool engine_may_want(struct engine *engine, const struct record *record)
+{
+    const uint32_t *ranks;
+    size_t count = sieve_sift(engine->sieve, record, &ranks);
+
+    if (!count)
+        return false;
+    struct sighting sighting = sight(engine, record);
+    for (size_t i = 0; i < count; i++) {
+        const struct watch *watch = engine->ranked[ranks[i]];
+        const struct matcher *matchers[] = { &watch->match, &watch->follow_up };
+        for (size_t at = 0; at < ARRAY_SIZE(matchers) && matchers[at]->match; at++)
+            if (filter_match(matchers[at]->filter, &sighting.record, engine->filter_scratch) &&
+                matcher_run_regexes(matchers[at], record->message, engine->wary_scratch, &engine->captures) !=
+                    REGEX_NO_MATCH)
+                return true;
+    }
+    return false;
+}
