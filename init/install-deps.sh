@@ -12,7 +12,7 @@ packages_of() {
     case $1 in
     build)
         echo gcc libc6-dev make pkgconf libconfig-dev libcurl4-openssl-dev libdeflate-dev libestr-dev \
-            libevent-dev libjansson-dev libmariadb-dev libpcre2-dev librelp-dev libssl-dev libxxhash-dev \
+            libevent-dev libjansson-dev libmariadb-dev libmunge-dev libpcre2-dev librelp-dev libssl-dev libxxhash-dev \
             uthash-dev zlib1g-dev ;;
     run)
         echo mariadb-client-core mariadb-server-core tzdata ;;

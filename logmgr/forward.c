@@ -17,7 +17,6 @@ enum {
 
 struct forwarder {
     struct service mirrors;
-    char *token;
 };
 
 struct passage {
@@ -38,16 +37,14 @@ struct forwarder *forwarder_create(const struct client_settings *settings)
     mirrors->count = settings->mirrors.count;
     mirrors->timeout = settings->timeout;
     mirrors->mirrored = true;
-    cms_error_set(&mirrors->why_no_token, 0, "the manager's configuration has no client.token_file");
-    if (settings->token_file)
-        mirrors->token = forwarder->token = config_read_token(settings->token_file, &mirrors->why_no_token);
+    mirrors->credentials = memory_require(credentials_create(&settings->proofs));
     return forwarder;
 }
 
 void forwarder_destroy(struct forwarder *forwarder)
 {
     if (forwarder)
-        free(forwarder->token);
+        credentials_destroy(forwarder->mirrors.credentials);
     free(forwarder);
 }
 

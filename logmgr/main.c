@@ -5,7 +5,9 @@
 
 static void handle_log(struct http_request *request, void *context)
 {
-    route_log(((struct manager *)context)->journal, request);
+    struct manager *manager = context;
+
+    route_log(manager->journal, query_service_rosters(manager->queries), request);
 }
 
 static void handle_import(struct http_request *request, void *context)
@@ -58,7 +60,7 @@ static void handle_state(struct http_request *request, void *context)
 }
 
 static const struct http_route routes[] = {
-    { "POST", "/v1/log", ROLE_USER, handle_log },
+    { "POST", "/v1/log", ROLE_ANYONE, handle_log },
     { "POST", "/v1/import", ROLE_WRITER, handle_import },
     { "GET", "/v1/search", ROLE_READER, handle_search },
     { "GET", "/v1/tail", ROLE_READER, handle_tail },

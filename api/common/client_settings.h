@@ -10,6 +10,22 @@
 #define DEFAULT_MIRROR_ADDRESS "unix:/run/cms/stated.sock"
 #define DEFAULT_TRIGGER_ADDRESS "unix:/run/cms/triggerd.sock"
 
+/* Each may be NULL; the last two only together. */
+struct client_tls {
+    const char *ca_file, *cert_file, *key_file;
+};
+
+/* How a client proves itself over TCP. lib/credentials.h puts them to use. */
+struct client_proofs {
+    const char *token_file; /* may be NULL */
+    struct client_tls tls;
+    bool munge;
+    const char *munge_socket; /* NULL for MUNGE's default; else it implies munge */
+};
+
+/* Reads a group tls = { ca_file; cert_file; key_file; }, which may be NULL. */
+int client_tls_read(const config_setting_t *group, struct client_tls *tls, struct cms_error *err);
+
 /* What it points to lives as long as the file. */
 struct client_settings {
     struct endpoints managers; /* at least one */
@@ -17,7 +33,7 @@ struct client_settings {
     bool names_mirrors;        /* if not, they are the default */
     struct endpoints triggers; /* of cms-triggerd; at least one */
     bool names_triggers;       /* if not, they are the default */
-    const char *token_file;    /* NULL if there is none; config_read_token() reads it */
+    struct client_proofs proofs;
     int64_t timeout;           /* microseconds */
 };
 

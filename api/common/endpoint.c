@@ -10,6 +10,8 @@
 #include <unistd.h>
 
 #define UNIX_PREFIX "unix:"
+#define TLS_PREFIX "https://"
+#define PLAIN_PREFIX "http://"
 
 static int parse_unix(const char *path, const char *folder, struct endpoint *endpoint, struct cms_error *err)
 {
@@ -35,20 +37,37 @@ static struct span find_host(const char *text, const char *colon)
     return span_make(text + 1, colon[-1] == ']' && strcspn(text + 1, "/[] \t") == len - 2 ? len - 2 : 0);
 }
 
+/* Takes HOST:PORT out of what may be a URL. */
+static void find_authority(const char *text, char *authority, size_t size)
+{
+    const char *scheme = span_starts_with(span_of(text), TLS_PREFIX)     ? TLS_PREFIX
+                         : span_starts_with(span_of(text), PLAIN_PREFIX) ? PLAIN_PREFIX
+                                                                         : "";
+    size_t len = strlen(text += strlen(scheme));
+
+    if (*scheme && len && text[len - 1] == '/')
+        len--;
+    snprintf(authority, size, "%.*s", len < size ? (int)len : 0, text);
+}
+
 static int parse_inet(const char *text, struct endpoint *endpoint, struct cms_error *err)
 {
-    const char *colon = strrchr(text, ':');
-    struct span host = colon ? find_host(text, colon) : span_of(NULL);
+    char authority[sizeof(endpoint->host) + 16];
+
+    find_authority(text, authority, sizeof(authority));
+    const char *colon = strrchr(authority, ':');
+    struct span host = colon ? find_host(authority, colon) : span_of(NULL);
     int64_t port;
 
     if (!host.len || host.len >= sizeof(endpoint->host))
         return cms_error_set(err, EINVAL,
-                             "'%.64s' is not an address: write unix:PATH, HOST:PORT or [IPV6]:PORT", text);
+                             "'%.64s' is not an address: write unix:PATH, HOST:PORT or [IPV6]:PORT, with https:// in front for TLS", text);
     if (units_parse_number(colon + 1, 1, UINT16_MAX, &port, NULL) < 0)
         return cms_error_set(err, EINVAL, "the port of '%.64s' is not a number from 1 to 65535", text);
     memcpy(endpoint->host, host.data, host.len);
     snprintf(endpoint->port, sizeof(endpoint->port), "%u", (uint16_t)port);
-    snprintf(endpoint->text, sizeof(endpoint->text), "%s", text);
+    endpoint->is_tls = span_starts_with(span_of(text), TLS_PREFIX);
+    snprintf(endpoint->text, sizeof(endpoint->text), "%s%s", endpoint->is_tls ? TLS_PREFIX : "", authority);
     return 0;
 }
 
@@ -63,6 +82,11 @@ int endpoint_parse(const char *text, const char *folder, struct endpoint *endpoi
 const char *endpoint_path(const struct endpoint *endpoint)
 {
     return endpoint->text + strlen(UNIX_PREFIX);
+}
+
+const char *endpoint_authority(const struct endpoint *endpoint)
+{
+    return endpoint->text + (endpoint->is_tls ? strlen(TLS_PREFIX) : 0);
 }
 
 int endpoints_read(const config_setting_t *setting, struct config_texts texts, struct endpoints *endpoints,

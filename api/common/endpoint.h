@@ -1,4 +1,5 @@
-/* endpoint.h - the address of a daemon: "unix:PATH", "HOST:PORT" or "[V6]:PORT". Thread-safe. */
+/* endpoint.h - the address of a daemon: "unix:PATH", or "HOST:PORT" or "[V6]:PORT" with "https://" in front
+ * for TLS. Thread-safe. */
 #ifndef COMMON_ENDPOINT_H
 #define COMMON_ENDPOINT_H
 
@@ -9,7 +10,7 @@
 /* Plain data, which may be copied. */
 struct endpoint {
     char text[PATH_MAX + 8]; /* for messages and comparing: "unix:/absolute/path", or as it was written */
-    bool is_unix;
+    bool is_unix, is_tls;
     char host[256], port[6]; /* for getaddrinfo(); empty for a Unix socket */
 };
 
@@ -22,6 +23,8 @@ struct endpoints {
 int endpoint_parse(const char *text, const char *folder, struct endpoint *endpoint, struct cms_error *err);
 /* The path of a Unix socket. */
 const char *endpoint_path(const struct endpoint *endpoint);
+/* HOST:PORT, of any other. */
+const char *endpoint_authority(const struct endpoint *endpoint);
 
 /* Parses the texts of a setting, of which there must be at least one. The result lives as long as its file.
  */

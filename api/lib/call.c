@@ -181,8 +181,9 @@ static int fail_status(struct call *call, struct span line, struct cms_error *er
     if (!read_notice(line, "error", err))
         cms_error_set(err, EIO, "%s at %s answers with HTTP status %d", call->service->title,
                       call_endpoint(call)->text, status);
-    if (status == 401 && !call->service->token)
-        return cms_error_set(err, EACCES, "%s (%s)", err->text, call->service->why_no_token.text);
+    const char *lack = credentials_lack(call->service->credentials, call_endpoint(call));
+    if (status == 401 && lack)
+        return cms_error_set(err, EACCES, "%s (%s)", err->text, lack);
     call->in_doubt |= span_starts_with(span_of(err->text), CALL_DOUBT);
     if (status == 503)
         call->excuse = *err;
@@ -231,7 +232,7 @@ static bool start_probe(struct call *call)
 
     if (call->probe || !call->patient || !exchange_was_sent(call->exchange))
         return false;
-    call->probe = exchange_open(call_endpoint(call), call->service->token, &request, NULL);
+    call->probe = exchange_open(call_endpoint(call), call->service->credentials, &request, NULL);
     return call->probe != NULL;
 }
 
@@ -269,7 +270,7 @@ static int watch_silence(struct call *call, struct cms_error *err)
 static int step(struct call *call, struct span *line, struct cms_error *err)
 {
     if (!call->exchange)
-        call->exchange = exchange_open(call_endpoint(call), call->service->token, &call->request.http, err);
+        call->exchange = exchange_open(call_endpoint(call), call->service->credentials, &call->request.http, err);
     if (!call->exchange)
         return fail_connection(call, err);
 

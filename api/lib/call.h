@@ -15,8 +15,7 @@ struct service {
     const char *daemon; /* logmgrd */
     const struct endpoint *endpoints;
     size_t count;
-    const char *token;             /* may be NULL */
-    struct cms_error why_no_token; /* for when a daemon asks for it */
+    struct credentials *credentials; /* borrowed; may be NULL */
     _Atomic int64_t timeout;
     atomic_size_t preferred; /* the last that answered */
     /* Mirrors all give the same answers, so a call leaves a silent one within a second, and comes back to it

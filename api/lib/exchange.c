@@ -17,33 +17,33 @@ struct exchange {
     int64_t active_at;
 };
 
-static void add_head(struct buffer *head, const char *host, const char *token,
-                     const struct exchange_request *request)
+static int add_head(struct buffer *head, const struct endpoint *endpoint, struct credentials *credentials,
+                    const struct exchange_request *request, struct cms_error *err)
 {
     buffer_printf(head, "%s %s%s", request->method, request->path, request->query.len ? "?" : "");
     buffer_add_span(head, request->query);
-    buffer_printf(head, " HTTP/1.1\r\nHost: %s\r\nUser-Agent: libcms/" CMS_VERSION "\r\n", host);
-    if (token)
-        buffer_printf(head, "Authorization: Bearer %s\r\n", token);
+    buffer_printf(head, " HTTP/1.1\r\nHost: %s\r\nUser-Agent: libcms/" CMS_VERSION "\r\n",
+                  endpoint->is_unix ? "cms" : endpoint_authority(endpoint));
+    if (credentials_add_header(credentials, endpoint, request->method, request->path, head, err) < 0)
+        return -1;
     if (strcmp(request->method, "GET") != 0)
         buffer_printf(head, "Content-Length: %zu\r\n", request->body.len);
     buffer_add_text(head, "Connection: close\r\n\r\n");
+    return head->failed ? cms_error_set(err, ENOMEM, "out of memory") : 0;
 }
 
-struct exchange *exchange_open(const struct endpoint *endpoint, const char *token,
+struct exchange *exchange_open(const struct endpoint *endpoint, struct credentials *credentials,
                                const struct exchange_request *request, struct cms_error *err)
 {
     struct exchange *exchange = calloc(1, sizeof(*exchange));
-    bool local = endpoint->is_unix;
 
-    /* On a Unix socket the daemon knows us by our user id. */
-    if (exchange)
-        add_head(&exchange->head, local ? "cms" : endpoint->text, local ? NULL : token, request);
-    if (!exchange || exchange->head.failed) {
+    if (!exchange) {
         cms_error_set(err, ENOMEM, "out of memory");
-        goto fail;
+        return NULL;
     }
-    exchange->transport = transport_open(endpoint, err);
+    if (add_head(&exchange->head, endpoint, credentials, request, err) < 0)
+        goto fail;
+    exchange->transport = transport_open(endpoint, credentials, err);
     if (!exchange->transport)
         goto fail;
     exchange->unsent[0] = buffer_span(&exchange->head);

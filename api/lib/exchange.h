@@ -13,8 +13,8 @@ struct exchange_request {
 
 struct exchange;
 
-/* token may be NULL. */
-struct exchange *exchange_open(const struct endpoint *endpoint, const char *token,
+/* credentials may be NULL. */
+struct exchange *exchange_open(const struct endpoint *endpoint, struct credentials *credentials,
                                const struct exchange_request *request, struct cms_error *err);
 void exchange_close(struct exchange *exchange);
 

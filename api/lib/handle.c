@@ -47,23 +47,6 @@ struct sender *handle_sender(struct cms *cms, struct cms_error *err)
     return winner;
 }
 
-static bool has_tcp(struct endpoints endpoints)
-{
-    for (size_t i = 0; i < endpoints.count; i++)
-        if (!endpoints.items[i].is_unix)
-            return true;
-    return false;
-}
-
-/* A token that cannot be read matters only once a daemon asks for it: on a Unix socket none does. */
-static void read_token(struct cms *cms, const struct client_settings *settings)
-{
-    cms_error_set(&cms->managers.why_no_token, 0, "the configuration has no client.token_file");
-    if (settings->token_file && (has_tcp(settings->managers) || has_tcp(settings->mirrors)))
-        cms->token = config_read_token(settings->token_file, &cms->managers.why_no_token);
-    cms->managers.token = cms->token;
-}
-
 static void configure_mirrors(struct cms *cms, const struct client_settings *settings)
 {
     cms->mirrors = cms->managers;
@@ -90,7 +73,8 @@ static int configure(struct cms *cms, const char *config_path, struct cms_error 
     cms->managers.endpoints = settings.managers.items;
     cms->managers.count = settings.managers.count;
     cms->managers.timeout = settings.timeout;
-    read_token(cms, &settings);
+    if (!(cms->managers.credentials = cms->credentials = credentials_create(&settings.proofs)))
+        return cms_error_set(err, ENOMEM, "out of memory");
     configure_mirrors(cms, &settings);
     return 0;
 }
@@ -122,7 +106,7 @@ void cms_close(struct cms *cms)
         if (current && current->generation == generation)
             sender_destroy(current->sender);
         free(current);
-        free(cms->token);
+        credentials_destroy(cms->credentials);
         config_file_destroy(cms->config);
     }
     free(cms);

@@ -8,7 +8,7 @@
 
 struct cms {
     struct config_file *config; /* owns the endpoints */
-    char *token;
+    struct credentials *credentials;
     char host[HOST_NAME_MAX + 1];
     struct service managers;
     struct service mirrors; /* if none are configured, the managers, which pass their routes on */

@@ -15,6 +15,7 @@ struct transport {
     short awaited; /* POLLIN or POLLOUT */
     struct addrinfo *addresses;
     const struct addrinfo *untried; /* NULL once a byte has gone out */
+    struct tls_session *tls;        /* NULL without TLS */
 };
 
 static int fail(struct cms_error *err)
@@ -69,7 +70,38 @@ static int connect_inet(struct transport *transport, const struct endpoint *endp
     return connect_next_address(transport, err);
 }
 
-struct transport *transport_open(const struct endpoint *endpoint, struct cms_error *err)
+static ssize_t send_plain(void *context, struct span bytes)
+{
+    struct transport *transport = context;
+    ssize_t sent;
+
+    transport->awaited = POLLOUT;
+    while ((sent = send(transport->fd, bytes.data, bytes.len, MSG_NOSIGNAL)) < 0)
+        if (errno == EAGAIN || connect_next_address(transport, NULL) < 0)
+            return -1;
+    transport->untried = NULL;
+    return sent;
+}
+
+static ssize_t receive_plain(void *context, char *bytes, size_t size)
+{
+    struct transport *transport = context;
+
+    transport->awaited = POLLIN;
+    return recv(transport->fd, bytes, size, 0);
+}
+
+static int start_tls(struct transport *transport, const char *host, struct credentials *credentials,
+                     struct cms_error *err)
+{
+    struct tls_client *client = credentials_tls(credentials, err);
+
+    if (client)
+        transport->tls = tls_session_open(client, host, (struct tls_wire){ send_plain, receive_plain, transport }, err);
+    return transport->tls ? 0 : -1;
+}
+
+struct transport *transport_open(const struct endpoint *endpoint, struct credentials *credentials, struct cms_error *err)
 {
     struct transport *transport = malloc(sizeof(*transport));
 
@@ -78,7 +110,8 @@ struct transport *transport_open(const struct endpoint *endpoint, struct cms_err
         return NULL;
     }
     *transport = (struct transport){ .fd = -1, .awaited = POLLOUT };
-    if ((endpoint->is_unix ? connect_unix(transport, endpoint_path(endpoint), err)
+    if ((endpoint->is_tls && start_tls(transport, endpoint->host, credentials, err) < 0) ||
+        (endpoint->is_unix ? connect_unix(transport, endpoint_path(endpoint), err)
                            : connect_inet(transport, endpoint, err)) < 0) {
         transport_close(transport);
         return NULL;
@@ -91,6 +124,7 @@ void transport_close(struct transport *transport)
     int saved_errno = errno;
 
     if (transport) {
+        tls_session_close(transport->tls);
         close_socket(transport);
         if (transport->addresses)
             freeaddrinfo(transport->addresses);
@@ -99,27 +133,26 @@ void transport_close(struct transport *transport)
     errno = saved_errno;
 }
 
+static ssize_t judge(const struct transport *transport, ssize_t moved, struct cms_error *err)
+{
+    if (moved >= 0)
+        return moved;
+    return errno == EAGAIN ? TRANSPORT_AGAIN : transport->tls ? -1 : fail(err);
+}
+
 ssize_t transport_send(struct transport *transport, struct span bytes, struct cms_error *err)
 {
-    ssize_t sent;
+    ssize_t sent = transport->tls ? tls_session_send(transport->tls, bytes, err) : send_plain(transport, bytes);
 
-    transport->awaited = POLLOUT;
-    while ((sent = send(transport->fd, bytes.data, bytes.len, MSG_NOSIGNAL)) < 0) {
-        if (errno == EAGAIN)
-            return TRANSPORT_AGAIN;
-        if (connect_next_address(transport, err) < 0)
-            return -1;
-    }
-    transport->untried = NULL;
-    return sent;
+    return judge(transport, sent, err);
 }
 
 ssize_t transport_receive(struct transport *transport, char *bytes, size_t size, struct cms_error *err)
 {
-    ssize_t len = recv(transport->fd, bytes, size, 0);
+    ssize_t len = transport->tls ? tls_session_receive(transport->tls, bytes, size, err)
+                                 : receive_plain(transport, bytes, size);
 
-    transport->awaited = POLLIN;
-    return len >= 0 ? len : errno == EAGAIN ? TRANSPORT_AGAIN : fail(err);
+    return judge(transport, len, err);
 }
 
 struct pollfd transport_poll(const struct transport *transport)

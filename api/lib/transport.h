@@ -6,6 +6,7 @@
 #include "common/endpoint.h"
 #include "common/error.h"
 #include "common/span.h"
+#include "lib/credentials.h"
 
 #include <poll.h>
 #include <sys/types.h>
@@ -17,8 +18,8 @@ enum {
 
 struct transport;
 
-/* Starts to connect. */
-struct transport *transport_open(const struct endpoint *endpoint, struct cms_error *err);
+/* Starts to connect. The credentials, which must outlive it, are for TLS. */
+struct transport *transport_open(const struct endpoint *endpoint, struct credentials *credentials, struct cms_error *err);
 void transport_close(struct transport *transport);
 
 /* Each returns how many bytes it moved. Receiving gives 0 at the end. */

@@ -2,7 +2,9 @@
 
 #include "common/text.h"
 #include "server/access_account.h"
+#include "server/access_munge.h"
 #include "server/memory.h"
+#include "server/tls.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -26,20 +28,20 @@ struct access {
     size_t grant_count, grant_capacity;
     struct token *tokens;
     size_t token_count;
+    char *relays; /* from tls_patterns_join() */
+    bool takes_munge;
+    char *munge_socket;
 };
 
 struct access_group {
     struct config_texts holders[ROLE_ADMIN + 1];
-    const config_setting_t *tokens;
+    const config_setting_t *tokens, *tls;
+    bool munge;
+    const char *munge_socket;
 };
 
 struct token_group {
-    const char *name, *file, *role;
-};
-
-static const char *const role_names[] = {
-    [ROLE_USER] = "user",         [ROLE_READER] = "reader", [ROLE_WRITER] = "writer",
-    [ROLE_OPERATOR] = "operator", [ROLE_ADMIN] = "admin",
+    const char *name, *file, *role, *node;
 };
 
 #define HOLDERS(role) .kind = SETTING_TEXTS, .offset = offsetof(struct access_group, holders[role])
@@ -48,6 +50,10 @@ static const struct config_key access_keys[] = {
     { .name = "operators", HOLDERS(ROLE_OPERATOR) },
     { .name = "writers", HOLDERS(ROLE_WRITER) },
     { .name = "readers", HOLDERS(ROLE_READER) },
+    { .name = "relays", HOLDERS(ROLE_RELAY) },
+    { .name = "tls", .kind = SETTING_GROUP, .offset = offsetof(struct access_group, tls) },
+    { .name = "munge", .kind = SETTING_BOOL, .offset = offsetof(struct access_group, munge) },
+    { .name = "munge_socket", .kind = SETTING_PATH, .offset = offsetof(struct access_group, munge_socket) },
     { .name = "tokens", .kind = SETTING_GROUPS, .offset = offsetof(struct access_group, tokens) },
 };
 
@@ -55,28 +61,32 @@ static const struct config_key token_keys[] = {
     { .name = "name", .kind = SETTING_TEXT, .offset = offsetof(struct token_group, name), .required = true },
     { .name = "file", .kind = SETTING_PATH, .offset = offsetof(struct token_group, file), .required = true },
     { .name = "role", .kind = SETTING_TEXT, .offset = offsetof(struct token_group, role), .required = true },
+    { .name = "node", .kind = SETTING_TEXT, .offset = offsetof(struct token_group, node) },
 };
 
-const char *access_role_name(enum role role)
+/* A name of a token, user or node. */
+static bool is_name(const char *text)
 {
-    return role_names[role];
+    return text && *text && strlen(text) < ACCESS_NAME_SIZE && text_is_clean(span_of(text));
 }
 
-static bool find_role(const char *name, enum role least, enum role *role)
+int access_identify_holder(const char *name, const char *role, const char *node, struct identity *identity,
+                           struct cms_error *err)
 {
-    for (*role = least; *role <= ROLE_ADMIN; (*role)++)
-        if (strcmp(name, role_names[*role]) == 0)
-            return true;
-    return false;
-}
-
-static int read_role(const config_setting_t *setting, const char *name, enum role *role,
-                     struct cms_error *err)
-{
-    if (find_role(name, ROLE_READER, role))
-        return 0;
-    return config_fail(setting, err, "unknown role '%s'; the roles are reader, writer, operator and admin",
-                       name);
+    *identity = (struct identity){ .kind = "token", .uid = -1 };
+    if (!access_find_role(role, &identity->role) || identity->role == ROLE_USER)
+        return cms_error_set(err, EINVAL,
+                             "unknown role '%.40s'; the roles are reader, writer, operator and admin, and agent and relay",
+                             role ? role : "");
+    if (!is_name(name))
+        return cms_error_set(err, EINVAL, "a token's name has 1 to %d characters", ACCESS_NAME_SIZE - 1);
+    if (identity->role == ROLE_AGENT && !is_name(node))
+        return cms_error_set(err, EINVAL, "an agent's token needs the name of its node");
+    if (identity->role != ROLE_AGENT && node)
+        return cms_error_set(err, EINVAL, "only an agent's token is bound to a node, not one of the role %s", role);
+    snprintf(identity->name, sizeof(identity->name), "%s", name);
+    snprintf(identity->node, sizeof(identity->node), "%s", node ? node : "");
+    return 0;
 }
 
 static int read_token(const config_setting_t *group, struct token *token, struct cms_error *err)
@@ -84,13 +94,10 @@ static int read_token(const config_setting_t *group, struct token *token, struct
     struct token_group given = { 0 };
     struct cms_error cause;
 
-    if (config_read_group(group, token_keys, ARRAY_SIZE(token_keys), &given, err) < 0 ||
-        read_role(config_locate(group, "role"), given.role, &token->identity.role, err) < 0)
+    if (config_read_group(group, token_keys, ARRAY_SIZE(token_keys), &given, err) < 0)
         return -1;
-    if (!*given.name || strlen(given.name) >= sizeof(token->identity.name))
-        return config_fail(config_locate(group, "name"), err, "a token's name has 1 to %zu characters",
-                           sizeof(token->identity.name) - 1);
-    snprintf(token->identity.name, sizeof(token->identity.name), "%s", given.name);
+    if (access_identify_holder(given.name, given.role, given.node, &token->identity, &cause) < 0)
+        return config_fail(config_locate(group, "role"), err, "%s", cause.text);
     char *secret = config_read_token(given.file, &cause);
     if (!secret)
         return config_fail(config_locate(group, "file"), err, "%s", cause.text);
@@ -131,8 +138,11 @@ struct access *access_create(const config_setting_t *group, struct cms_error *er
     if (config_read_group(group, access_keys, ARRAY_SIZE(access_keys), &given, err) < 0)
         return NULL;
     struct access *access = memory_alloc(1, sizeof(*access));
-    for (enum role role = ROLE_ADMIN; role > ROLE_USER; role--)
+    for (enum role role = ROLE_ADMIN; role >= ROLE_READER; role--)
         add_grants(access, given.holders[role], role);
+    access->relays = tls_patterns_join(given.holders[ROLE_RELAY]);
+    access->takes_munge = given.munge || given.munge_socket;
+    access->munge_socket = memory_copy_text(given.munge_socket);
 
     unsigned token_count = given.tokens ? (unsigned)config_setting_length(given.tokens) : 0;
     access->tokens = memory_alloc(token_count, sizeof(*access->tokens));
@@ -153,6 +163,8 @@ void access_destroy(struct access *access)
         free(access->grants[i].who);
     free(access->grants);
     free(access->tokens);
+    free(access->relays);
+    free(access->munge_socket);
     free(access);
 }
 
@@ -169,6 +181,7 @@ void access_identify_user(const struct access *access, uid_t uid, struct identit
     struct account account;
     char number[16];
 
+    *identity = (struct identity){ .kind = "user", .uid = uid };
     account_find(uid, &account);
     snprintf(number, sizeof(number), "%u", uid);
     snprintf(identity->name, sizeof(identity->name), "%s", account.name ? account.name : number);
@@ -179,28 +192,68 @@ void access_identify_user(const struct access *access, uid_t uid, struct identit
     account_release(&account);
 }
 
-bool access_identify_token(const struct access *access, struct span token, struct identity *identity)
+int access_identify_token(const struct access *access, struct span token, struct identity *identity,
+                          struct cms_error *err)
 {
     unsigned char digest[SHA256_DIGEST_LENGTH];
     const struct token *found = NULL;
 
-    if (!SHA256((const unsigned char *)token.data, token.len, digest))
-        return false;
+    memory_require(SHA256((const unsigned char *)token.data, token.len, digest));
     for (size_t i = 0; i < access->token_count; i++)
         if (CRYPTO_memcmp(digest, access->tokens[i].digest, sizeof(digest)) == 0)
             found = &access->tokens[i];
-    if (found)
-        *identity = found->identity;
-    return found;
+    if (!found)
+        return cms_error_set(err, EACCES, "the token is not known");
+    *identity = found->identity;
+    return 0;
+}
+
+bool access_takes_munge(const struct access *access)
+{
+    return access->takes_munge;
+}
+
+int access_identify_munge(const struct access *access, const char *credential, const char *method,
+                          const char *path, struct identity *identity, struct cms_error *err)
+{
+    uid_t uid;
+
+    if (!access->takes_munge)
+        return cms_error_set(err, EACCES, "the daemon takes no MUNGE credentials: access.munge is not set");
+    if (munge_find_user(access->munge_socket, credential, method, path, &uid, err) < 0)
+        return -1;
+    access_identify_user(access, uid, identity);
+    return 0;
+}
+
+int access_identify_certificate(const struct access *access, X509 *certificate, struct identity *identity,
+                                struct cms_error *err)
+{
+    bool is_relay = tls_certificate_matches(certificate, access->relays);
+
+    *identity = (struct identity){ .role = is_relay ? ROLE_RELAY : ROLE_AGENT, .kind = "certificate", .uid = -1 };
+    if (!tls_certificate_name(certificate, identity->name, sizeof(identity->name)) || !is_name(identity->name) ||
+        strchr(identity->name, '*'))
+        return cms_error_set(err, EACCES, "the certificate does not name one host");
+    memcpy(identity->node, identity->name, sizeof(identity->node));
+    return 0;
 }
 
 int access_identify_as(const char *name, const char *role, struct identity *identity, struct cms_error *err)
 {
-    if (!name || !*name || strlen(name) >= sizeof(identity->name) || !text_is_clean(span_of(name)))
+    *identity = (struct identity){ .kind = "token", .uid = -1 };
+    if (!is_name(name))
         return cms_error_set(err, EINVAL, ACCESS_AS_NAME " must be a name of 1 to %zu bytes of UTF-8",
                              sizeof(identity->name) - 1);
-    if (!role || !find_role(role, ROLE_USER, &identity->role))
-        return cms_error_set(err, EINVAL, ACCESS_AS_ROLE " must be user, reader, writer, operator or admin");
+    if (!access_find_role(role, &identity->role))
+        return cms_error_set(err, EINVAL,
+                             ACCESS_AS_ROLE " must be user, reader, writer, operator, admin, agent or relay");
     snprintf(identity->name, sizeof(identity->name), "%s", name);
+    snprintf(identity->node, sizeof(identity->node), "%s", name);
     return 0;
+}
+
+const config_setting_t *access_tls_group(const config_setting_t *group)
+{
+    return group ? config_setting_get_member(group, "tls") : NULL;
 }

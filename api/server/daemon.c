@@ -61,7 +61,10 @@ static const struct http_route status_route = { "GET", "/v1/status", ROLE_READER
 static void apply_access(struct daemon *daemon, struct daemon_config *config)
 {
     http_router_set_access(daemon->router, config->access);
+    if (config->tls)
+        http_server_set_tls(daemon->server, config->tls);
     config->access = NULL;
+    config->tls = NULL;
 }
 
 static int apply_new_config(struct daemon *daemon, json_t *fixed, struct cms_error *err)
@@ -114,11 +117,11 @@ static int start(struct daemon *daemon, const char *pid_file, struct cms_error *
 
     daemon->started = clock_now();
     daemon->router = http_router_create(MAX_RUNNING_PER_ROUTE);
-    apply_access(daemon, daemon->first_config);
     if (!(daemon->server = http_server_create(daemon->first_config->listen, limits, err)) ||
         !(daemon->state = type->start(daemon->first_config->settings, err)) ||
         (pid_file && process_write_pid_file(pid_file, err) < 0))
         return -1;
+    apply_access(daemon, daemon->first_config);
     http_router_add(daemon->router, &status_route, 1, daemon);
     http_router_add(daemon->router, type->routes, type->route_count, daemon->state);
     return http_server_start(daemon->server, daemon->router, err);

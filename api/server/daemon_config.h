@@ -4,12 +4,14 @@
 
 #include "server/access.h"
 #include "server/daemon.h"
+#include "server/tls.h"
 
 struct daemon_config {
     struct config_file *file;
     void *settings; /* the daemon's own */
     struct endpoints listen;
     struct access *access; /* whoever takes it leaves NULL */
+    SSL_CTX *tls; /* likewise; NULL unless it listens on https */
 };
 
 struct daemon_config *daemon_config_load(const struct daemon_type *type, const char *path,

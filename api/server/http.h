@@ -11,9 +11,12 @@
 
 #include <jansson.h>
 
-/* Each role may do what those before it may. ROLE_USER is a known caller who was given no role. */
+/* From ROLE_READER on, each may do what ROLE_USER and those between may. access_permits() has the rules. */
 enum role {
-    ROLE_USER,
+    ROLE_USER,   /* a user who was given no role. Its routes must show such a caller only what is their own. */
+    ROLE_ANYONE, /* nobody has it: a route that is open to every known caller */
+    ROLE_AGENT,  /* speaks for one node. Its routes also admit relays and writers: see access_speaks_for(). */
+    ROLE_RELAY,  /* passes on others' records, with their origin and trust. Its routes also admit admins. */
     ROLE_READER,
     ROLE_WRITER,
     ROLE_OPERATOR,
@@ -22,11 +25,12 @@ enum role {
 
 struct caller {
     enum role role;
-    const char *name;   /* a user's or a token's */
-    int64_t uid;        /* -1 for a token */
-    const char *origin; /* unix:USER or http:ADDRESS */
-    const char *host;   /* this machine's name on a Unix socket, else the peer's address */
-    bool is_spoken_for; /* an admin gave the role, name and uid; origin and host are that admin's */
+    const char *name;   /* a user's, a token's or a certificate's */
+    int64_t uid;        /* -1 unless it is a user */
+    const char *origin; /* unix:USER, munge:USER@ADDRESS, agent:NODE or http:ADDRESS */
+    const char *host;   /* an agent's node, this machine on a Unix socket, else the peer's address */
+    const char *node;   /* an agent's, as its token or certificate spells it; else NULL */
+    bool is_spoken_for; /* an admin or relay gave the role, name and uid */
 };
 
 enum http_status {

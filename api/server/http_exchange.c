@@ -8,6 +8,8 @@
 #include <sys/socket.h>
 
 #include <event2/bufferevent.h>
+#include <event2/bufferevent_ssl.h>
+#include <openssl/ssl.h>
 #include <utlist.h>
 
 struct http_exchange {
@@ -83,6 +85,7 @@ static void on_close(struct evhttp_connection *connection, void *context)
     }
     stop_watching(exchange);
     http_request_abandon(&exchange->request);
+    event_active(exchange->request.wake, 0, 0); /* the handler may have returned already */
 }
 
 static void on_complete(struct evhttp_request *incoming, void *context)
@@ -203,6 +206,11 @@ static void end(struct http_exchange *exchange)
     struct http_request *request = &exchange->request;
     bool gave_up = !request->status && (request->gone || request->lost_lines);
 
+    /* With TLS libevent tells of a write a moment later, and would take that for the end of the answer. */
+    if (!gave_up && exchange->sending && bufferevent_openssl_get_ssl(stream_of(exchange))) {
+        bufferevent_set_timeouts(stream_of(exchange), NULL, &last_write_timeout);
+        return;
+    }
     if (gave_up && exchange->owner->halted && !request->streaming) {
         http_fail(request, HTTP_STATUS_UNAVAILABLE, "the daemon is stopping");
     } else if (gave_up) {
@@ -257,6 +265,9 @@ static void read_peer(struct http_exchange *exchange)
     if (evhttp_connection_get_addr(exchange->connection)->sa_family == AF_UNIX &&
         getsockopt(exchange->fd, SOL_SOCKET, SO_PEERCRED, &peer, &len) == 0)
         request->peer_uid = peer.uid;
+    const SSL *ssl = bufferevent_openssl_get_ssl(stream_of(exchange));
+    if (ssl && SSL_get_verify_result(ssl) == X509_V_OK)
+        request->certificate = SSL_get1_peer_certificate(ssl);
 }
 
 static void read_request(struct http_request *request, struct evhttp_request *incoming)

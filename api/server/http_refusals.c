@@ -53,9 +53,11 @@ static void on_output(struct evbuffer *output, const struct evbuffer_cb_info *ch
     snprintf(too_large, sizeof(too_large),
              "{\"error\":\"the body is over %d MiB, or its chunks are malformed\"}\n", *(int *)max_body_mib);
     const char *body = refusal->body ? refusal->body : too_large;
-    evbuffer_unfreeze(output, 1);
-    evbuffer_drain(output, evbuffer_get_length(output));
-    evbuffer_freeze(output, 1);
+    if (evbuffer_drain(output, evbuffer_get_length(output)) < 0) { /* without TLS its front is frozen */
+        evbuffer_unfreeze(output, 1);
+        evbuffer_drain(output, evbuffer_get_length(output));
+        evbuffer_freeze(output, 1);
+    }
     evbuffer_add_printf(output,
                         "HTTP/1.1 %ld %s\r\nContent-Type: application/json\r\nConnection: close\r\n"
                         "Content-Length: %zu\r\n\r\n%s",

@@ -9,6 +9,7 @@
 #include <sys/queue.h>
 
 #include <event2/http.h>
+#include <openssl/x509.h>
 
 /* A write waits while this much is pending. The loop holds as much again. */
 enum {
@@ -31,6 +32,7 @@ void http_request_release(struct http_request *request)
         free((char *)request->params[i].value.data);
     }
     free(request->params);
+    X509_free(request->certificate);
     evhttp_clear_headers(&request->headers);
     evbuffer_free(request->pending);
     pthread_cond_destroy(&request->has_room);

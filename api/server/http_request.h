@@ -20,12 +20,14 @@ struct http_request {
     struct evbuffer *body;
     int64_t peer_uid;                         /* -1 on TCP */
     char peer_address[INET6_ADDRSTRLEN + 32]; /* with room for an interface's name */
+    X509 *certificate; /* verified, or NULL; the request holds a reference */
     struct event *wake;
 
     /* The handler's thread alone, until it sets finished. */
     struct identity identity;
     struct caller caller;
-    char origin[160], host[HOST_NAME_MAX + 1];
+    char origin[256], host[HOST_NAME_MAX + 1];
+    char spokesman[ACCESS_NAME_SIZE]; /* who spoke for the caller; else empty */
     struct http_param *params;
     size_t param_count;
     char allowed_methods[64]; /* for the Allow header */

@@ -11,6 +11,7 @@
 #include <semaphore.h>
 
 #include <event2/bufferevent.h>
+#include <event2/bufferevent_ssl.h>
 #include <event2/event.h>
 #include <event2/listener.h>
 #include <event2/thread.h>
@@ -22,7 +23,9 @@ enum {
 
 struct http_server {
     struct event_base *base;
-    struct evhttp *http;
+    struct evhttp *plain, *secure; /* an evhttp makes all its streams alike */
+    pthread_mutex_t tls_lock;
+    SSL_CTX *tls;
     struct http_sockets sockets;
     struct evhttp_bound_socket **bound; /* one for each socket */
     struct http_exchanges exchanges;
@@ -57,13 +60,18 @@ static void on_resume(evutil_socket_t fd, short what, void *context)
         evconnlistener_enable(evhttp_bound_socket_get_listener(server->bound[i]));
 }
 
+static struct evhttp *http_of(const struct http_server *server, size_t socket)
+{
+    return server->sockets.items[socket].is_tls ? server->secure : server->plain;
+}
+
 static void on_halt(evutil_socket_t fd, short what, void *context)
 {
     struct http_server *server = context;
 
     (void)fd, (void)what;
     for (size_t i = 0; i < server->sockets.count; i++)
-        evhttp_del_accept_socket(server->http, server->bound[i]);
+        evhttp_del_accept_socket(http_of(server, i), server->bound[i]);
     http_sockets_close(&server->sockets);
     http_exchanges_halt(&server->exchanges);
     sem_post(&server->has_halted);
@@ -81,19 +89,42 @@ static void on_farewell(evutil_socket_t fd, short what, void *context)
         event_base_loopexit(server->base, NULL); /* after the callbacks that are due */
 }
 
-static struct bufferevent *create_stream(struct event_base *base, void *context)
+static struct bufferevent *prepare_stream(struct http_server *server, struct bufferevent *stream)
 {
-    struct bufferevent *stream = memory_require(bufferevent_socket_new(base, -1, 0));
-    struct http_server *server = context;
-
-    bufferevent_set_max_single_write(stream, MAX_SINGLE_WRITE);
+    bufferevent_set_max_single_write(memory_require(stream), MAX_SINGLE_WRITE);
     http_refusals_rewrite(bufferevent_get_output(stream), &server->max_body_mib);
     return stream;
 }
 
-static void set_up_http(struct http_server *server)
+static struct bufferevent *create_plain_stream(struct event_base *base, void *server)
 {
-    struct evhttp *http = server->http = memory_require(evhttp_new(server->base));
+    return prepare_stream(server, bufferevent_socket_new(base, -1, 0));
+}
+
+static struct bufferevent *create_tls_stream(struct event_base *base, void *context)
+{
+    struct http_server *server = context;
+
+    pthread_mutex_lock(&server->tls_lock);
+    SSL *ssl = memory_require(SSL_new(server->tls));
+    pthread_mutex_unlock(&server->tls_lock);
+    return prepare_stream(
+        server, bufferevent_openssl_socket_new(base, -1, ssl, BUFFEREVENT_SSL_ACCEPTING, BEV_OPT_CLOSE_ON_FREE));
+}
+
+static void on_tls_event(const SSL *ssl, int where, int value)
+{
+    long verdict = SSL_get_verify_result(ssl);
+
+    (void)value;
+    if (where == SSL_CB_WRITE_ALERT && verdict != X509_V_OK)
+        report_limited("refused a client's certificate: %s", X509_verify_cert_error_string(verdict));
+}
+
+static struct evhttp *create_http(struct http_server *server,
+                                  struct bufferevent *(*create_stream)(struct event_base *base, void *server))
+{
+    struct evhttp *http = memory_require(evhttp_new(server->base));
 
     evhttp_set_allowed_methods(http, http_exchanges_methods());
     evhttp_set_max_body_size(http, (ev_ssize_t)server->max_body_mib << 20);
@@ -103,12 +134,19 @@ static void set_up_http(struct http_server *server)
     evhttp_set_timeout_tv(http, &server->exchanges.idle_timeout);
     evhttp_set_bevcb(http, create_stream, server);
     evhttp_set_gencb(http, http_exchanges_begin, &server->exchanges);
+    return http;
+}
+
+static void set_up_http(struct http_server *server)
+{
+    server->plain = create_http(server, create_plain_stream);
+    server->secure = create_http(server, create_tls_stream);
     server->bound = memory_alloc(server->sockets.count, sizeof(*server->bound));
     for (size_t i = 0; i < server->sockets.count; i++) {
         struct evconnlistener *listener = memory_require(evconnlistener_new(
             server->base, NULL, NULL, LEV_OPT_CLOSE_ON_EXEC, 0, server->sockets.items[i].fd));
         evconnlistener_set_error_cb(listener, on_accept_error);
-        server->bound[i] = memory_require(evhttp_bind_listener(http, listener));
+        server->bound[i] = memory_require(evhttp_bind_listener(http_of(server, i), listener));
     }
 }
 
@@ -129,6 +167,7 @@ struct http_server *http_server_create(struct endpoints endpoints, struct http_l
     struct http_server *server = memory_alloc(1, sizeof(*server));
     int result = 0;
 
+    pthread_mutex_init(&server->tls_lock, NULL);
     sem_init(&server->has_halted, 0, 0);
     server->max_body_mib = limits.max_body_mib ? limits.max_body_mib : HTTP_DEFAULT_BODY_MIB;
     server->exchanges.workers = workers_create(limits.max_threads);
@@ -140,6 +179,15 @@ struct http_server *http_server_create(struct endpoints endpoints, struct http_l
         return server;
     http_server_destroy(server);
     return NULL;
+}
+
+void http_server_set_tls(struct http_server *server, SSL_CTX *context)
+{
+    SSL_CTX_set_info_callback(context, on_tls_event);
+    pthread_mutex_lock(&server->tls_lock);
+    SSL_CTX_free(server->tls);
+    server->tls = context;
+    pthread_mutex_unlock(&server->tls_lock);
 }
 
 static void *run_loop(void *context)
@@ -184,13 +232,16 @@ void http_server_destroy(struct http_server *server)
     }
     if (server->base) {
         http_exchanges_drop(&server->exchanges);
-        evhttp_free(server->http);
+        evhttp_free(server->plain);
+        evhttp_free(server->secure);
         event_free(server->resume);
         event_free(server->halt);
         event_free(server->farewell);
         event_base_free(server->base);
     }
     http_sockets_close(&server->sockets);
+    SSL_CTX_free(server->tls);
+    pthread_mutex_destroy(&server->tls_lock);
     sem_destroy(&server->has_halted);
     free(server->bound);
     free(server);

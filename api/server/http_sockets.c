@@ -78,7 +78,7 @@ static int open_unix(struct http_sockets *sockets, const char *path)
     }
     if (listen(fd, SOMAXCONN) < 0 || chmod(path, 0666) < 0 || lstat(path, &file) < 0)
         return close_failed(fd);
-    add(sockets, (struct http_socket){ fd, memory_copy_text(path), file.st_ino });
+    add(sockets, (struct http_socket){ .fd = fd, .path = memory_copy_text(path), .inode = file.st_ino });
     return 0;
 }
 
@@ -135,7 +135,10 @@ int http_sockets_open(struct http_sockets *sockets, const struct endpoint *endpo
     int failure = getaddrinfo(endpoint->host, endpoint->port, &hints, &addresses);
     if (failure)
         return fail(endpoint, EADDRNOTAVAIL, gai_strerror(failure), err);
+    size_t first = sockets->count;
     failure = open_addresses(sockets, addresses) < 0 ? errno : 0;
+    for (size_t i = first; i < sockets->count; i++)
+        sockets->items[i].is_tls = endpoint->is_tls;
     freeaddrinfo(addresses);
     return failure ? fail(endpoint, failure, strerror(failure), err) : 0;
 }

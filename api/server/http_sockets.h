@@ -10,6 +10,7 @@ struct http_socket {
     int fd;     /* non-blocking */
     char *path; /* of a Unix socket, else NULL */
     ino_t inode;
+    bool is_tls;
 };
 
 /* Zeroed at first. */

@@ -43,19 +43,25 @@ static void create_peers_index(void)
     peers_index = SSL_CTX_get_ex_new_index(0, NULL, NULL, NULL, free_peers);
 }
 
+char *tls_patterns_join(struct config_texts patterns)
+{
+    size_t size = 1;
+
+    for (size_t i = 0; i < patterns.count; i++)
+        size += strlen(patterns.items[i]) + 1;
+    char *run = memory_alloc(size, 1), *end = run;
+    for (size_t i = 0; i < patterns.count; i++)
+        if (*patterns.items[i])
+            end = stpcpy(end, patterns.items[i]) + 1;
+    return run;
+}
+
 static void attach_peers(SSL_CTX *context, struct config_texts peers)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    size_t size = 1;
 
     pthread_once(&once, create_peers_index);
-    for (size_t i = 0; i < peers.count; i++)
-        size += strlen(peers.items[i]) + 1;
-    char *run = memory_alloc(size, 1), *end = run;
-    for (size_t i = 0; i < peers.count; i++)
-        if (*peers.items[i])
-            end = stpcpy(end, peers.items[i]) + 1;
-    SSL_CTX_set_ex_data(context, peers_index, run);
+    SSL_CTX_set_ex_data(context, peers_index, tls_patterns_join(peers));
 }
 
 static size_t count_dots(const char *name)
@@ -67,33 +73,60 @@ static size_t count_dots(const char *name)
     return dots;
 }
 
-static bool name_is_peer(const ASN1_STRING *encoded, const char *peers)
+static bool decode_name(const ASN1_STRING *encoded, char *name, size_t size)
 {
     unsigned char *bytes = NULL;
-    int len = ASN1_STRING_to_UTF8(&bytes, encoded);
-    const char *name = (const char *)bytes;
+    int len = encoded ? ASN1_STRING_to_UTF8(&bytes, encoded) : 0;
+    bool fits = len > 0 && (size_t)len < size && strlen((const char *)bytes) == (size_t)len;
+
+    if (fits)
+        memcpy(name, bytes, (size_t)len + 1);
+    OPENSSL_free(bytes);
+    return fits;
+}
+
+static bool name_is_peer(const ASN1_STRING *encoded, const char *peers)
+{
+    char name[256];
     bool found = false;
 
-    if (len > 0 && strlen(name) == (size_t)len)
+    if (decode_name(encoded, name, sizeof(name)))
         for (const char *peer = peers; *peer && !found; peer += strlen(peer) + 1)
             found = count_dots(peer) == count_dots(name) && fnmatch(peer, name, FNM_CASEFOLD) == 0;
-    OPENSSL_free(bytes);
     return found;
 }
 
+static const ASN1_STRING *find_common_name(const X509 *certificate)
+{
+    const X509_NAME *subject = X509_get_subject_name(certificate);
+    int index = X509_NAME_get_index_by_NID(subject, NID_commonName, -1);
+
+    return index < 0 ? NULL : X509_NAME_ENTRY_get_data(X509_NAME_get_entry(subject, index));
+}
+
 /* The common name counts beside the DNS names, as it does for rsyslog and librelp. */
-static bool certificate_is_peer(X509 *certificate, const char *peers)
+bool tls_certificate_matches(X509 *certificate, const char *joined_patterns)
 {
     GENERAL_NAMES *names = X509_get_ext_d2i(certificate, NID_subject_alt_name, NULL, NULL);
-    const X509_NAME *subject = X509_get_subject_name(certificate);
-    int common = X509_NAME_get_index_by_NID(subject, NID_commonName, -1);
-    bool found =
-        common >= 0 && name_is_peer(X509_NAME_ENTRY_get_data(X509_NAME_get_entry(subject, common)), peers);
+    bool found = name_is_peer(find_common_name(certificate), joined_patterns);
 
     for (int i = 0; i < sk_GENERAL_NAME_num(names) && !found; i++) {
         const GENERAL_NAME *name = sk_GENERAL_NAME_value(names, i);
-        found = name->type == GEN_DNS && name_is_peer(name->d.dNSName, peers);
+        found = name->type == GEN_DNS && name_is_peer(name->d.dNSName, joined_patterns);
     }
+    GENERAL_NAMES_free(names);
+    return found;
+}
+
+bool tls_certificate_name(X509 *certificate, char *name, size_t size)
+{
+    GENERAL_NAMES *names = X509_get_ext_d2i(certificate, NID_subject_alt_name, NULL, NULL);
+    const ASN1_STRING *first = NULL;
+
+    for (int i = 0; i < sk_GENERAL_NAME_num(names) && !first; i++)
+        if (sk_GENERAL_NAME_value(names, i)->type == GEN_DNS)
+            first = sk_GENERAL_NAME_value(names, i)->d.dNSName;
+    bool found = decode_name(first ? first : find_common_name(certificate), name, size);
     GENERAL_NAMES_free(names);
     return found;
 }
@@ -104,7 +137,7 @@ static int verify_peer(int valid, X509_STORE_CTX *store)
     const char *peers = SSL_CTX_get_ex_data(SSL_get_SSL_CTX(ssl), peers_index);
 
     if (!valid || X509_STORE_CTX_get_error_depth(store) > 0 ||
-        certificate_is_peer(X509_STORE_CTX_get_current_cert(store), peers))
+        tls_certificate_matches(X509_STORE_CTX_get_current_cert(store), peers))
         return valid;
     X509_STORE_CTX_set_error(store, X509_V_ERR_HOSTNAME_MISMATCH);
     return 0;
@@ -158,7 +191,7 @@ SSL_CTX *tls_context_create(const struct tls_settings *settings, struct cms_erro
     if (settings->peers.count)
         attach_peers(context, settings->peers);
     if (settings->ca_file)
-        SSL_CTX_set_verify(context, SSL_VERIFY_PEER | SSL_VERIFY_FAIL_IF_NO_PEER_CERT,
+        SSL_CTX_set_verify(context, SSL_VERIFY_PEER | (settings->admits_anonymous ? 0 : SSL_VERIFY_FAIL_IF_NO_PEER_CERT),
                            settings->peers.count ? verify_peer : NULL);
     return context;
 }

@@ -1,7 +1,9 @@
 #include "logmgr/input/intake.h"
 
 #include "common/clock.h"
+#include "common/fields.h"
 #include "common/text.h"
+#include "logmgr/recognise/finding.h"
 
 enum {
     RATE_SECONDS = 10
@@ -22,12 +24,25 @@ static struct {
     } recent[RATE_SECONDS];
 } totals = { .lock = PTHREAD_MUTEX_INITIALIZER };
 
+/* An event about nodes says which in its fields, whatever its host. */
+static bool reaches_beyond_host(const struct record *record)
+{
+    struct buffer nodes = { 0 };
+    bool reaches = span_starts_with(record->type, "node.") ? fields_get(record->fields, span_of("nodes"), &nodes)
+                                                           : finding_is_for_state(record->type);
+
+    buffer_release(&nodes);
+    return reaches;
+}
+
 void intake_add(struct intake *intake, struct record *record)
 {
     unsigned mended = record_settle(record, &intake->scratch);
 
     if (recognise(&intake->recognition, record, &intake->scratch, intake->zone))
         mended |= record_settle(record, &intake->scratch);
+    if (intake->speaks_for_host_only && reaches_beyond_host(record))
+        record->trusted = false;
     intake->tally[INTAKE_RECEIVED]++;
     intake->tally[INTAKE_TRUNCATED] += (mended & RECORD_TRUNCATED) != 0;
     intake->tally[INTAKE_BAD_STAMP] += (mended & RECORD_BAD_STAMP) != 0;

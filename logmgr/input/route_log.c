@@ -5,6 +5,7 @@
 #include "common/text.h"
 #include "logmgr/input/http_batch.h"
 #include "logmgr/input/routes.h"
+#include "server/access.h"
 #include "server/memory.h"
 
 #include <errno.h>
@@ -18,12 +19,13 @@ enum {
 struct upload {
     struct http_batch batch;
     const struct caller *caller;
+    struct roster *roster; /* for an agent only */
     int64_t now;
-    size_t accepted, rejected;
+    size_t accepted, rejected, forbidden;
     json_t *errors;
 };
 
-/* Whatever the line said of these. */
+/* Whatever the line said of these. An agent may disown a record, as it does those of its node's users. */
 static void stamp_with_caller(struct upload *upload, struct record *record)
 {
     const struct caller *caller = upload->caller;
@@ -31,13 +33,26 @@ static void stamp_with_caller(struct upload *upload, struct record *record)
 
     record->received = upload->now;
     record->origin = span_of(caller->origin);
-    record->trusted = caller->role >= ROLE_WRITER;
     record->imported = false;
+    if (caller->node)
+        return;
+    record->trusted = access_permits(caller->role, ROLE_AGENT);
     if (record->trusted)
         return;
     record->source = SOURCE_APP;
     snprintf(uid, sizeof(uid), "%" PRId64, caller->uid);
     record_set_field(record, &upload->batch.intake.scratch, span_of("uid"), span_of(uid));
+}
+
+static int check_host(struct upload *upload, struct span host, struct cms_error *err)
+{
+    const struct caller *caller = upload->caller;
+
+    if (!caller->node || access_speaks_for(caller, upload->roster ? upload->roster->inventory : NULL, host))
+        return 0;
+    upload->forbidden++;
+    return cms_error_set(err, EACCES, "permission denied: the agent of %s may not speak for '%.*s'", caller->node,
+                         (int)text_cut(host, 64).len, host.data);
 }
 
 static int add_line(struct upload *upload, struct span line, struct cms_error *err)
@@ -52,8 +67,9 @@ static int add_line(struct upload *upload, struct span line, struct cms_error *e
         return cms_error_set(err, EINVAL, "not JSON: %s", problem.text);
     record.source = SOURCE_APP;
     record.host = span_of(upload->caller->host);
+    record.trusted = true;
     int result = record_from_json(&record, object, &upload->batch.intake.scratch, err);
-    if (result == 0) {
+    if (result == 0 && (result = check_host(upload, record.host, err)) == 0) {
         stamp_with_caller(upload, &record);
         http_batch_add(&upload->batch, &record);
     }
@@ -96,12 +112,12 @@ static void answer(const struct upload *upload)
     json_t *error = upload->accepted ? NULL : json_object_get(first, "error");
 
     http_reply(
-        upload->batch.request, error ? 400 : 200,
+        upload->batch.request, !error ? 200 : upload->forbidden ? 403 : 400,
         memory_require(json_pack("{sO*sIsIsO}", "error", error, "accepted", (json_int_t)upload->accepted,
                                  "rejected", (json_int_t)upload->rejected, "errors", upload->errors)));
 }
 
-void route_log(struct journal *journal, struct http_request *request)
+void route_log(struct journal *journal, struct roster_keeper *rosters, struct http_request *request)
 {
     static const char *const no_params[] = { NULL };
     struct upload upload = { .caller = http_caller(request), .now = clock_now() };
@@ -109,7 +125,10 @@ void route_log(struct journal *journal, struct http_request *request)
     if (http_batch_begin(&upload.batch, request, no_params) < 0)
         return;
     upload.errors = memory_require(json_array());
+    upload.batch.intake.speaks_for_host_only = upload.caller->node != NULL;
+    upload.roster = upload.caller->node && rosters ? roster_acquire(rosters, false) : NULL;
     add_lines(&upload, http_body(request));
+    roster_release(upload.roster);
     if (http_batch_commit(&upload.batch, journal) == 0) {
         if (!upload.batch.repeat)
             intake_count(INTAKE_REJECTED, upload.rejected);

@@ -2,6 +2,7 @@
 #ifndef LOGMGR_QUERY_QUERY_H
 #define LOGMGR_QUERY_QUERY_H
 
+#include "logmgr/join/roster.h"
 #include "logmgr/store/store.h"
 #include "server/http.h"
 
@@ -24,6 +25,8 @@ struct query_service *query_service_create(const struct query_settings *settings
 void query_service_reload(struct query_service *service, const struct query_settings *settings);
 /* No request may still be running, and the database must have been shut down. */
 void query_service_destroy(struct query_service *service);
+
+struct roster_keeper *query_service_rosters(const struct query_service *service);
 
 /* For cms status: running searches and tails, and the cache. */
 json_t *query_service_status(struct query_service *service);

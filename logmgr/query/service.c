@@ -73,6 +73,11 @@ void query_service_destroy(struct query_service *service)
     free(service);
 }
 
+struct roster_keeper *query_service_rosters(const struct query_service *service)
+{
+    return service->context.rosters;
+}
+
 json_t *query_service_status(struct query_service *service)
 {
     pthread_mutex_lock(&service->lock);

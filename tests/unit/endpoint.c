@@ -85,14 +85,14 @@ static void the_client_group_is_read(void **unused)
     assert_string_equal(err.text, "");
     assert_string_equal(settings.managers.items[0].text, DEFAULT_MANAGER_ADDRESS);
     assert_int_equal(settings.timeout, 10 * USEC_PER_SEC);
-    assert_null(settings.token_file);
+    assert_null(settings.proofs.token_file);
     config_file_destroy(file);
 
     file =
         read_client("client = { managers = [ \"a:1\", \"unix:s\" ]; token_file = \"t\"; };", &settings, &err);
     assert_int_equal(settings.managers.count, 2);
     assert_string_equal(endpoint_path(&settings.managers.items[1]), workdir_path("s"));
-    assert_string_equal(settings.token_file, workdir_path("t"));
+    assert_string_equal(settings.proofs.token_file, workdir_path("t"));
     config_file_destroy(file);
 }
 

@@ -108,7 +108,7 @@ static void add_listener(struct uses *uses, const config_setting_t *listener)
     const char *text = config_setting_get_string(listener);
     struct endpoint endpoint;
 
-    if (text && endpoint_parse(text, NULL, &endpoint, NULL) == 0 && !endpoint.is_unix)
+    if (text && endpoint_parse(text, NULL, &endpoint, NULL) == 0 && !endpoint.is_unix && !endpoint.is_tls)
         add_use(uses, (int)strtol(endpoint.port, NULL, 10), listener);
 }
 

@@ -1,0 +1,15 @@
+/* http_identify.h - who sent a request, and whether they may make it.
+ * Errors: a call that returns false has answered the request. */
+#ifndef SERVER_HTTP_IDENTIFY_H
+#define SERVER_HTTP_IDENTIFY_H
+
+#include "server/http_request.h"
+
+/* Fills in the request's caller, by its socket, Authorization header or certificate. */
+bool http_identify(const struct access *access, struct http_request *request);
+/* Once the parameters are read: takes out those that name another caller, who then replaces the sender. */
+bool http_settle_caller(struct http_request *request);
+/* action is for the message. */
+bool http_require_role(struct http_request *request, const char *action, enum role needed);
+
+#endif
