@@ -14,10 +14,14 @@ static const struct config_key keys[] = {
     { .name = "managers", .kind = SETTING_TEXTS, .offset = offsetof(struct client_group, managers) },
     { .name = "mirrors", .kind = SETTING_TEXTS, .offset = offsetof(struct client_group, mirrors) },
     { .name = "triggers", .kind = SETTING_TEXTS, .offset = offsetof(struct client_group, triggers) },
-    { .name = "token_file", .kind = SETTING_PATH, .offset = offsetof(struct client_group, proofs.token_file) },
+    { .name = "token_file",
+      .kind = SETTING_PATH,
+      .offset = offsetof(struct client_group, proofs.token_file) },
     { .name = "tls", .kind = SETTING_GROUP, .offset = offsetof(struct client_group, tls) },
     { .name = "munge", .kind = SETTING_BOOL, .offset = offsetof(struct client_group, proofs.munge) },
-    { .name = "munge_socket", .kind = SETTING_PATH, .offset = offsetof(struct client_group, proofs.munge_socket) },
+    { .name = "munge_socket",
+      .kind = SETTING_PATH,
+      .offset = offsetof(struct client_group, proofs.munge_socket) },
     { .name = "timeout",
       .kind = SETTING_DURATION,
       .offset = offsetof(struct client_group, timeout),
@@ -36,7 +40,8 @@ int client_tls_read(const config_setting_t *group, struct client_tls *tls, struc
     *tls = (struct client_tls){ 0 };
     if (config_read_group(group, tls_keys, ARRAY_SIZE(tls_keys), tls, err) < 0)
         return -1;
-    return !tls->cert_file == !tls->key_file ? 0 : config_fail(group, err, "cert_file and key_file go together");
+    return !tls->cert_file == !tls->key_file ? 0
+                                             : config_fail(group, err, "cert_file and key_file go together");
 }
 
 int client_settings_read_sections(const struct config_sections *sections, struct client_settings *settings,

@@ -34,7 +34,7 @@ struct client_settings {
     struct endpoints triggers; /* of cms-triggerd; at least one */
     bool names_triggers;       /* if not, they are the default */
     struct client_proofs proofs;
-    int64_t timeout;           /* microseconds */
+    int64_t timeout; /* microseconds */
 };
 
 int client_settings_read_sections(const struct config_sections *sections, struct client_settings *settings,

@@ -61,7 +61,9 @@ static int parse_inet(const char *text, struct endpoint *endpoint, struct cms_er
 
     if (!host.len || host.len >= sizeof(endpoint->host))
         return cms_error_set(err, EINVAL,
-                             "'%.64s' is not an address: write unix:PATH, HOST:PORT or [IPV6]:PORT, with https:// in front for TLS", text);
+                             "'%.64s' is not an address: write unix:PATH, HOST:PORT or [IPV6]:PORT, with "
+                             "https:// in front for TLS",
+                             text);
     if (units_parse_number(colon + 1, 1, UINT16_MAX, &port, NULL) < 0)
         return cms_error_set(err, EINVAL, "the port of '%.64s' is not a number from 1 to 65535", text);
     memcpy(endpoint->host, host.data, host.len);

@@ -32,7 +32,8 @@ struct credentials *credentials_create(const struct client_proofs *proofs)
 
     if (!credentials)
         return NULL;
-    cms_error_set(&credentials->why_no_token, 0, "the configuration has no client.token_file or client.munge");
+    cms_error_set(&credentials->why_no_token, 0,
+                  "the configuration has no client.token_file or client.munge");
     if (is_for_others(tls.key_file)) {
         cms_error_set(&credentials->why_no_token, 0, "%s: %s", tls.key_file, strerror(EACCES));
         tls.cert_file = tls.key_file = NULL;
@@ -65,8 +66,8 @@ static bool shows_certificate(const struct credentials *credentials, const struc
     return endpoint->is_tls && credentials->cert_file;
 }
 
-int credentials_add_header(struct credentials *credentials, const struct endpoint *endpoint, const char *method,
-                           const char *path, struct buffer *head, struct cms_error *err)
+int credentials_add_header(struct credentials *credentials, const struct endpoint *endpoint,
+                           const char *method, const char *path, struct buffer *head, struct cms_error *err)
 {
     if (!credentials || endpoint->is_unix)
         return 0;

@@ -1,5 +1,5 @@
-/* credentials.h - how a client proves itself over TCP, and whom it believes there. On a Unix socket the daemon
- * knows the user id, and none of this is used. Thread-safe. */
+/* credentials.h - how a client proves itself over TCP, and whom it believes there. On a Unix socket the
+ * daemon knows the user id, and none of this is used. Thread-safe. */
 #ifndef LIB_CREDENTIALS_H
 #define LIB_CREDENTIALS_H
 
@@ -15,9 +15,10 @@ void credentials_destroy(struct credentials *credentials);
 
 /* The rest take NULL for no credentials. */
 
-/* Appends a request's Authorization header, if it has one. A MUNGE credential is good for one request only. */
-int credentials_add_header(struct credentials *credentials, const struct endpoint *endpoint, const char *method,
-                           const char *path, struct buffer *head, struct cms_error *err);
+/* Appends a request's Authorization header, if it has one. A MUNGE credential is good for one request only.
+ */
+int credentials_add_header(struct credentials *credentials, const struct endpoint *endpoint,
+                           const char *method, const char *path, struct buffer *head, struct cms_error *err);
 /* Why the endpoint is shown nothing, or NULL if it is shown something. */
 const char *credentials_lack(struct credentials *credentials, const struct endpoint *endpoint);
 /* Made at the first call. */

@@ -4,7 +4,8 @@
 #include <errno.h>
 #include <string.h>
 
-int lazy_library_load(const char *file, const struct lazy_symbol *symbols, size_t count, struct cms_error *err)
+int lazy_library_load(const char *file, const struct lazy_symbol *symbols, size_t count,
+                      struct cms_error *err)
 {
     void *library = dlopen(file, RTLD_LAZY | RTLD_LOCAL);
 

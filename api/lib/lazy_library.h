@@ -1,5 +1,5 @@
-/* lazy_library.h - libraries that are loaded when first needed. Linking OpenSSL would add 2 ms to each start of
- * "cms log", and most never leave their Unix socket. */
+/* lazy_library.h - libraries that are loaded when first needed. Linking OpenSSL would add 2 ms to each start
+ * of "cms log", and most never leave their Unix socket. */
 #ifndef LIB_LAZY_LIBRARY_H
 #define LIB_LAZY_LIBRARY_H
 
@@ -16,6 +16,7 @@ struct lazy_symbol {
 #define LAZY_MEMBER(name) __typeof__(name) *(name);
 
 /* The library stays loaded. */
-int lazy_library_load(const char *file, const struct lazy_symbol *symbols, size_t count, struct cms_error *err);
+int lazy_library_load(const char *file, const struct lazy_symbol *symbols, size_t count,
+                      struct cms_error *err);
 
 #endif

@@ -8,7 +8,8 @@
 
 #include <munge.h>
 
-#define FUNCTIONS(F) F(munge_ctx_create) F(munge_ctx_destroy) F(munge_ctx_set) F(munge_ctx_strerror) F(munge_encode)
+#define FUNCTIONS(F)                                                                                         \
+    F(munge_ctx_create) F(munge_ctx_destroy) F(munge_ctx_set) F(munge_ctx_strerror) F(munge_encode)
 #define SYMBOL(name) { #name, (void *)&library.name },
 
 static struct {

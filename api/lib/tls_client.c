@@ -25,6 +25,7 @@
 
 struct tls_client {
     SSL_CTX *context;
+    bool has_certificate;
 };
 
 struct tls_session {
@@ -32,6 +33,7 @@ struct tls_session {
     struct tls_wire wire;
     int wire_errno; /* of its last call; 0 if that worked */
     bool has_ended;
+    bool awaits_verdict; /* TLS 1.3 judges our certificate after the handshake */
 };
 
 static struct {
@@ -139,6 +141,7 @@ struct tls_client *tls_client_create(const struct client_tls *files, struct cms_
         openssl.SSL_CTX_ctrl(client->context, SSL_CTRL_SET_MIN_PROTO_VERSION, TLS1_2_VERSION, NULL);
         openssl.SSL_CTX_ctrl(client->context, SSL_CTRL_MODE, SSL_MODE_ENABLE_PARTIAL_WRITE, NULL);
         openssl.SSL_CTX_set_verify(client->context, SSL_VERIFY_PEER, NULL);
+        client->has_certificate = files->cert_file != NULL;
         return client;
     }
     tls_client_destroy(client);
@@ -160,8 +163,8 @@ static bool expect_host(SSL *ssl, const char *host)
 {
     openssl.SSL_set_hostflags(ssl, X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS);
     return openssl.SSL_set1_host(ssl, host) == 1 &&
-           (host_is_address(span_of(host)) ||
-            openssl.SSL_ctrl(ssl, SSL_CTRL_SET_TLSEXT_HOSTNAME, TLSEXT_NAMETYPE_host_name, (void *)host) == 1);
+           (host_is_address(span_of(host)) || openssl.SSL_ctrl(ssl, SSL_CTRL_SET_TLSEXT_HOSTNAME,
+                                                               TLSEXT_NAMETYPE_host_name, (void *)host) == 1);
 }
 
 struct tls_session *tls_session_open(struct tls_client *client, const char *host, struct tls_wire wire,
@@ -177,6 +180,7 @@ struct tls_session *tls_session_open(struct tls_client *client, const char *host
         return NULL;
     }
     session->wire = wire;
+    session->awaits_verdict = client->has_certificate;
     openssl.BIO_set_data(bio, session);
     openssl.SSL_set_bio(session->ssl, bio, bio);
     openssl.SSL_set_connect_state(session->ssl);
@@ -203,6 +207,8 @@ static int fail_session(const struct tls_session *session, struct cms_error *err
     if (verdict != X509_V_OK)
         return cms_error_set(err, EPROTO, "its certificate is not accepted: %s",
                              openssl.X509_verify_cert_error_string(verdict));
+    if (session->awaits_verdict && (session->wire_errno == EPIPE || session->wire_errno == ECONNRESET))
+        return cms_error_set(err, EPROTO, "it hung up; its log says whether it refused our certificate");
     if (session->wire_errno)
         return cms_error_set(err, session->wire_errno, "%s", strerror(session->wire_errno));
     if (is_plain || session->has_ended)
@@ -225,8 +231,10 @@ ssize_t tls_session_receive(struct tls_session *session, char *bytes, size_t siz
     size_t len;
 
     openssl.ERR_clear_error();
-    if (openssl.SSL_read_ex(session->ssl, bytes, size, &len) == 1)
+    if (openssl.SSL_read_ex(session->ssl, bytes, size, &len) == 1) {
+        session->awaits_verdict = false;
         return (ssize_t)len;
+    }
     bool has_ended = session->has_ended || openssl.SSL_get_error(session->ssl, 0) == SSL_ERROR_ZERO_RETURN;
     return has_ended && openssl.SSL_is_init_finished(session->ssl) ? 0 : fail_session(session, err);
 }

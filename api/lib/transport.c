@@ -97,11 +97,13 @@ static int start_tls(struct transport *transport, const char *host, struct crede
     struct tls_client *client = credentials_tls(credentials, err);
 
     if (client)
-        transport->tls = tls_session_open(client, host, (struct tls_wire){ send_plain, receive_plain, transport }, err);
+        transport->tls =
+            tls_session_open(client, host, (struct tls_wire){ send_plain, receive_plain, transport }, err);
     return transport->tls ? 0 : -1;
 }
 
-struct transport *transport_open(const struct endpoint *endpoint, struct credentials *credentials, struct cms_error *err)
+struct transport *transport_open(const struct endpoint *endpoint, struct credentials *credentials,
+                                 struct cms_error *err)
 {
     struct transport *transport = malloc(sizeof(*transport));
 
@@ -142,7 +144,8 @@ static ssize_t judge(const struct transport *transport, ssize_t moved, struct cm
 
 ssize_t transport_send(struct transport *transport, struct span bytes, struct cms_error *err)
 {
-    ssize_t sent = transport->tls ? tls_session_send(transport->tls, bytes, err) : send_plain(transport, bytes);
+    ssize_t sent =
+        transport->tls ? tls_session_send(transport->tls, bytes, err) : send_plain(transport, bytes);
 
     return judge(transport, sent, err);
 }

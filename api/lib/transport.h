@@ -19,7 +19,8 @@ enum {
 struct transport;
 
 /* Starts to connect. The credentials, which must outlive it, are for TLS. */
-struct transport *transport_open(const struct endpoint *endpoint, struct credentials *credentials, struct cms_error *err);
+struct transport *transport_open(const struct endpoint *endpoint, struct credentials *credentials,
+                                 struct cms_error *err);
 void transport_close(struct transport *transport);
 
 /* Each returns how many bytes it moved. Receiving gives 0 at the end. */

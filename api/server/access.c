@@ -75,15 +75,17 @@ int access_identify_holder(const char *name, const char *role, const char *node,
 {
     *identity = (struct identity){ .kind = "token", .uid = -1 };
     if (!access_find_role(role, &identity->role) || identity->role == ROLE_USER)
-        return cms_error_set(err, EINVAL,
-                             "unknown role '%.40s'; the roles are reader, writer, operator and admin, and agent and relay",
-                             role ? role : "");
+        return cms_error_set(
+            err, EINVAL,
+            "unknown role '%.40s'; the roles are reader, writer, operator and admin, and agent and relay",
+            role ? role : "");
     if (!is_name(name))
         return cms_error_set(err, EINVAL, "a token's name has 1 to %d characters", ACCESS_NAME_SIZE - 1);
     if (identity->role == ROLE_AGENT && !is_name(node))
         return cms_error_set(err, EINVAL, "an agent's token needs the name of its node");
     if (identity->role != ROLE_AGENT && node)
-        return cms_error_set(err, EINVAL, "only an agent's token is bound to a node, not one of the role %s", role);
+        return cms_error_set(err, EINVAL, "only an agent's token is bound to a node, not one of the role %s",
+                             role);
     snprintf(identity->name, sizeof(identity->name), "%s", name);
     snprintf(identity->node, sizeof(identity->node), "%s", node ? node : "");
     return 0;
@@ -231,9 +233,10 @@ int access_identify_certificate(const struct access *access, X509 *certificate, 
 {
     bool is_relay = tls_certificate_matches(certificate, access->relays);
 
-    *identity = (struct identity){ .role = is_relay ? ROLE_RELAY : ROLE_AGENT, .kind = "certificate", .uid = -1 };
-    if (!tls_certificate_name(certificate, identity->name, sizeof(identity->name)) || !is_name(identity->name) ||
-        strchr(identity->name, '*'))
+    *identity =
+        (struct identity){ .role = is_relay ? ROLE_RELAY : ROLE_AGENT, .kind = "certificate", .uid = -1 };
+    if (!tls_certificate_name(certificate, identity->name, sizeof(identity->name)) ||
+        !is_name(identity->name) || strchr(identity->name, '*'))
         return cms_error_set(err, EACCES, "the certificate does not name one host");
     memcpy(identity->node, identity->name, sizeof(identity->node));
     return 0;

@@ -62,9 +62,9 @@ const char *access_role_name(enum role role);
 bool access_find_role(const char *name, enum role *role);
 /* Whether a caller's role opens a route that asks for the other. */
 bool access_permits(enum role held, enum role needed);
-/* Whether what the caller says of a host is trusted: for an agent, if the host is its node by any alias; for a
- * relay or writer, always. Without an inventory (NULL), or for a node that is not in it, the only aliases are
- * the short name and the FQDN. A route of ROLE_AGENT must ask this for each host. */
+/* Whether what the caller says of a host is trusted: for an agent, if the host is its node by any alias; for
+ * a relay or writer, always. Without an inventory (NULL), or for a node that is not in it, the only aliases
+ * are the short name and the FQDN. A route of ROLE_AGENT must ask this for each host. */
 bool access_speaks_for(const struct caller *caller, const struct inventory *inventory, struct span host);
 
 #endif

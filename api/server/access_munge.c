@@ -19,8 +19,8 @@ static bool is_meant_for(struct span payload, const char *method, const char *pa
     return is_meant;
 }
 
-int munge_find_user(const char *socket, const char *credential, const char *method, const char *path, uid_t *uid,
-                    struct cms_error *err)
+int munge_find_user(const char *socket, const char *credential, const char *method, const char *path,
+                    uid_t *uid, struct cms_error *err)
 {
     munge_ctx_t context = memory_require(munge_ctx_create());
     munge_err_t verdict = socket ? munge_ctx_set(context, MUNGE_OPT_SOCKET, socket) : EMUNGE_SUCCESS;
@@ -33,7 +33,8 @@ int munge_find_user(const char *socket, const char *credential, const char *meth
     free(payload);
     munge_ctx_destroy(context);
     if (verdict == EMUNGE_SOCKET || verdict == EMUNGE_TIMEOUT)
-        return cms_error_set(err, EAGAIN, "cannot check the MUNGE credential: the daemon's munged does not answer");
+        return cms_error_set(err, EAGAIN,
+                             "cannot check the MUNGE credential: the daemon's munged does not answer");
     if (verdict != EMUNGE_SUCCESS)
         return cms_error_set(err, EACCES, "the MUNGE credential is refused: %s", munge_strerror(verdict));
     return is_meant ? 0 : cms_error_set(err, EACCES, "the MUNGE credential was made for something else");

@@ -6,7 +6,8 @@
 #include <errno.h>
 
 /* The files are read only by a daemon that needs them: the others may run on another host. */
-static int load_tls(struct daemon_config *config, const struct config_sections *sections, struct cms_error *err)
+static int load_tls(struct daemon_config *config, const struct config_sections *sections,
+                    struct cms_error *err)
 {
     const config_setting_t *group = access_tls_group(sections->access);
     const struct endpoint *secure = NULL;
@@ -22,7 +23,8 @@ static int load_tls(struct daemon_config *config, const struct config_sections *
         return 0;
     if (!group)
         return config_fail(config_locate(sections->root, "access"), err,
-                           "listening on %.100s needs access.tls, with a cert_file and a key_file", secure->text);
+                           "listening on %.100s needs access.tls, with a cert_file and a key_file",
+                           secure->text);
     settings.admits_anonymous = true;
     config->tls = tls_context_create(&settings, &cause);
     return config->tls ? 0 : config_fail(group, err, "%s", cause.text);

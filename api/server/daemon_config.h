@@ -11,7 +11,7 @@ struct daemon_config {
     void *settings; /* the daemon's own */
     struct endpoints listen;
     struct access *access; /* whoever takes it leaves NULL */
-    SSL_CTX *tls; /* likewise; NULL unless it listens on https */
+    SSL_CTX *tls;          /* likewise; NULL unless it listens on https */
 };
 
 struct daemon_config *daemon_config_load(const struct daemon_type *type, const char *path,

@@ -13,7 +13,7 @@
 
 /* From ROLE_READER on, each may do what ROLE_USER and those between may. access_permits() has the rules. */
 enum role {
-    ROLE_USER,   /* a user who was given no role. Its routes must show such a caller only what is their own. */
+    ROLE_USER, /* a user who was given no role. Its routes must show such a caller only what is their own. */
     ROLE_ANYONE, /* nobody has it: a route that is open to every known caller */
     ROLE_AGENT,  /* speaks for one node. Its routes also admit relays and writers: see access_speaks_for(). */
     ROLE_RELAY,  /* passes on others' records, with their origin and trust. Its routes also admit admins. */

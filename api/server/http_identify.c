@@ -39,7 +39,8 @@ static int identify_remote(const struct access *access, struct http_request *req
     if (credential) {
         if (access_identify_munge(access, credential, request->method, request->path, identity, err) < 0)
             return -1;
-        snprintf(request->origin, sizeof(request->origin), "munge:%s@%s", identity->name, request->peer_address);
+        snprintf(request->origin, sizeof(request->origin), "munge:%s@%s", identity->name,
+                 request->peer_address);
         return 0;
     }
     if (request->certificate && !request->authorization)
@@ -68,8 +69,10 @@ bool http_identify(const struct access *access, struct http_request *request)
 {
     struct cms_error err;
 
-    if ((request->peer_uid < 0 ? identify_remote(access, request, &err) : identify_local(access, request)) < 0) {
-        http_fail(request, errno == EACCES ? HTTP_STATUS_UNAUTHORIZED : HTTP_STATUS_UNAVAILABLE, "%s", err.text);
+    if ((request->peer_uid < 0 ? identify_remote(access, request, &err) : identify_local(access, request)) <
+        0) {
+        http_fail(request, errno == EACCES ? HTTP_STATUS_UNAUTHORIZED : HTTP_STATUS_UNAVAILABLE, "%s",
+                  err.text);
         return false;
     }
     adopt_identity(request);

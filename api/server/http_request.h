@@ -20,7 +20,7 @@ struct http_request {
     struct evbuffer *body;
     int64_t peer_uid;                         /* -1 on TCP */
     char peer_address[INET6_ADDRSTRLEN + 32]; /* with room for an interface's name */
-    X509 *certificate; /* verified, or NULL; the request holds a reference */
+    X509 *certificate;                        /* verified, or NULL; the request holds a reference */
     struct event *wake;
 
     /* The handler's thread alone, until it sets finished. */

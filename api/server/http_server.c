@@ -108,8 +108,8 @@ static struct bufferevent *create_tls_stream(struct event_base *base, void *cont
     pthread_mutex_lock(&server->tls_lock);
     SSL *ssl = memory_require(SSL_new(server->tls));
     pthread_mutex_unlock(&server->tls_lock);
-    return prepare_stream(
-        server, bufferevent_openssl_socket_new(base, -1, ssl, BUFFEREVENT_SSL_ACCEPTING, BEV_OPT_CLOSE_ON_FREE));
+    return prepare_stream(server, bufferevent_openssl_socket_new(base, -1, ssl, BUFFEREVENT_SSL_ACCEPTING,
+                                                                 BEV_OPT_CLOSE_ON_FREE));
 }
 
 static void on_tls_event(const SSL *ssl, int where, int value)

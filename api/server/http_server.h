@@ -18,8 +18,8 @@ struct http_limits {
 /* Listens at once, but connections wait until the server starts. */
 struct http_server *http_server_create(struct endpoints endpoints, struct http_limits limits,
                                        struct cms_error *err);
-/* Takes over the context, for new connections. A server with https endpoints needs one before it starts, and may
- * be given another at any time. */
+/* Takes over the context, for new connections. A server with https endpoints needs one before it starts, and
+ * may be given another at any time. */
 void http_server_set_tls(struct http_server *server, SSL_CTX *context);
 /* The router must outlive the server. */
 int http_server_start(struct http_server *server, struct http_router *router, struct cms_error *err);

@@ -191,7 +191,8 @@ SSL_CTX *tls_context_create(const struct tls_settings *settings, struct cms_erro
     if (settings->peers.count)
         attach_peers(context, settings->peers);
     if (settings->ca_file)
-        SSL_CTX_set_verify(context, SSL_VERIFY_PEER | (settings->admits_anonymous ? 0 : SSL_VERIFY_FAIL_IF_NO_PEER_CERT),
-                           settings->peers.count ? verify_peer : NULL);
+        SSL_CTX_set_verify(
+            context, SSL_VERIFY_PEER | (settings->admits_anonymous ? 0 : SSL_VERIFY_FAIL_IF_NO_PEER_CERT),
+            settings->peers.count ? verify_peer : NULL);
     return context;
 }

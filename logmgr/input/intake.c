@@ -28,8 +28,9 @@ static struct {
 static bool reaches_beyond_host(const struct record *record)
 {
     struct buffer nodes = { 0 };
-    bool reaches = span_starts_with(record->type, "node.") ? fields_get(record->fields, span_of("nodes"), &nodes)
-                                                           : finding_is_for_state(record->type);
+    bool reaches = span_starts_with(record->type, "node.")
+                       ? fields_get(record->fields, span_of("nodes"), &nodes)
+                       : finding_is_for_state(record->type);
 
     buffer_release(&nodes);
     return reaches;

@@ -22,7 +22,7 @@ struct intake {
     struct journal_batch batch;
     struct record_scratch scratch; /* for the parser that fills in the next record, too */
     const struct zone *zone;       /* of times inside messages; NULL for the manager's own */
-    bool speaks_for_host_only; /* events about jobs or other nodes lose their trust */
+    bool speaks_for_host_only;     /* events about jobs or other nodes lose their trust */
     struct recognition recognition;
     uint32_t tally[INTAKE_COUNTERS]; /* of the batch; counted once that is in the journal */
 };

@@ -9,7 +9,6 @@
 #include "server/memory.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <stdio.h>
 
 enum {
@@ -25,23 +24,27 @@ struct upload {
     json_t *errors;
 };
 
-/* Whatever the line said of these. An agent may disown a record, as it does those of its node's users. */
-static void stamp_with_caller(struct upload *upload, struct record *record)
+/* Whatever the line said of these. for_uid may be NULL. */
+static int stamp_with_caller(struct upload *upload, struct record *record, const json_t *for_uid,
+                             struct cms_error *err)
 {
     const struct caller *caller = upload->caller;
+    bool may_vouch = access_permits(caller->role, ROLE_AGENT);
+    json_int_t number = for_uid && may_vouch ? json_integer_value(for_uid) : caller->uid;
     char uid[24];
 
+    if (for_uid && may_vouch && (!json_is_integer(for_uid) || number < 0 || number > UINT32_MAX))
+        return cms_error_set(err, EINVAL, "\"for_uid\" must be a user id");
     record->received = upload->now;
     record->origin = span_of(caller->origin);
+    record->trusted = may_vouch && !for_uid;
     record->imported = false;
-    if (caller->node)
-        return;
-    record->trusted = access_permits(caller->role, ROLE_AGENT);
     if (record->trusted)
-        return;
+        return 0;
     record->source = SOURCE_APP;
-    snprintf(uid, sizeof(uid), "%" PRId64, caller->uid);
+    snprintf(uid, sizeof(uid), "%" JSON_INTEGER_FORMAT, number);
     record_set_field(record, &upload->batch.intake.scratch, span_of("uid"), span_of(uid));
+    return 0;
 }
 
 static int check_host(struct upload *upload, struct span host, struct cms_error *err)
@@ -51,8 +54,8 @@ static int check_host(struct upload *upload, struct span host, struct cms_error 
     if (!caller->node || access_speaks_for(caller, upload->roster ? upload->roster->inventory : NULL, host))
         return 0;
     upload->forbidden++;
-    return cms_error_set(err, EACCES, "permission denied: the agent of %s may not speak for '%.*s'", caller->node,
-                         (int)text_cut(host, 64).len, host.data);
+    return cms_error_set(err, EACCES, "permission denied: the agent of %s may not speak for '%.*s'",
+                         caller->node, (int)text_cut(host, 64).len, host.data);
 }
 
 static int add_line(struct upload *upload, struct span line, struct cms_error *err)
@@ -67,12 +70,13 @@ static int add_line(struct upload *upload, struct span line, struct cms_error *e
         return cms_error_set(err, EINVAL, "not JSON: %s", problem.text);
     record.source = SOURCE_APP;
     record.host = span_of(upload->caller->host);
-    record.trusted = true;
     int result = record_from_json(&record, object, &upload->batch.intake.scratch, err);
-    if (result == 0 && (result = check_host(upload, record.host, err)) == 0) {
-        stamp_with_caller(upload, &record);
+    if (result == 0)
+        result = check_host(upload, record.host, err);
+    if (result == 0)
+        result = stamp_with_caller(upload, &record, json_object_get(object, "for_uid"), err);
+    if (result == 0)
         http_batch_add(&upload->batch, &record);
-    }
     json_decref(object);
     return result;
 }
@@ -112,7 +116,10 @@ static void answer(const struct upload *upload)
     json_t *error = upload->accepted ? NULL : json_object_get(first, "error");
 
     http_reply(
-        upload->batch.request, !error ? 200 : upload->forbidden ? 403 : 400,
+        upload->batch.request,
+        !error              ? 200
+        : upload->forbidden ? 403
+                            : 400,
         memory_require(json_pack("{sO*sIsIsO}", "error", error, "accepted", (json_int_t)upload->accepted,
                                  "rejected", (json_int_t)upload->rejected, "errors", upload->errors)));
 }

@@ -28,9 +28,23 @@ static void addresses_are_parsed(void **unused)
 
 static void bad_addresses_are_named(void **unused)
 {
-    static const char *const bad[] = { "",       "unix:",      "head",   ":1",      "head:",
-                                       "head:0", "head:65536", "::1:80", "[::1]",   "[]:1",
-                                       "[::1:1", "[:1",        "a b:1",  "/a.sock", "http://head:1" };
+    static const char *const bad[] = { "",
+                                       "unix:",
+                                       "head",
+                                       ":1",
+                                       "head:",
+                                       "head:0",
+                                       "head:65536",
+                                       "::1:80",
+                                       "[::1]",
+                                       "[]:1",
+                                       "[::1:1",
+                                       "[:1",
+                                       "a b:1",
+                                       "/a.sock",
+                                       "ftp://head:1",
+                                       "https://head",
+                                       "https://head:1/v1" };
     struct endpoint endpoint;
     struct cms_error err;
 
