@@ -47,7 +47,7 @@ static const struct command_syntax set_syntax = {
             "      --state S      one of those\n"
             "      --reason TEXT  why\n"
             "      --source S     whose opinion it is, if not admin's\n"
-            "      --attr K=V     an attribute; K= removes it\n" SHARED_HELP "Example:\n"
+            "      --attr K=V     an attribute, or the type; K= removes it\n" SHARED_HELP "Example:\n"
             "  cms node set 'nid[00017-00020]' --state drain --reason 'bad DIMM'\n",
     .options = set_options,
     .more_options = shared_options,

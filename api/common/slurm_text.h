@@ -33,4 +33,10 @@ struct slurm_reason {
 /* Splits "bad DIMM [root@2026-12-25T03:51:08]". Without such an ending, all is text. */
 struct slurm_reason slurm_split_reason(struct span reason);
 
+/* Whether a reason's time is when the node came into this state of ours. */
+static inline bool slurm_reason_dates(const char *state)
+{
+    return strcmp(state, "drain") == 0 || strcmp(state, "down") == 0;
+}
+
 #endif

@@ -72,8 +72,8 @@ int cms_change_set_attr(struct cms_change *change, const char *key, const char *
     return change->attrs.failed ? cms_error_set(err, ENOMEM, "out of memory") : 0;
 }
 
-static struct cms_row *post(struct cms_change *change, const char *path, struct span body,
-                            struct cms_error *err)
+static struct cms_row *post(struct cms_change *change, const char *path, const struct cms_query *query,
+                            struct span body, struct cms_error *err)
 {
     char id[DELIVERY_ID_SIZE], param[sizeof("request=") + DELIVERY_ID_SIZE];
 
@@ -82,7 +82,7 @@ static struct cms_row *post(struct cms_change *change, const char *path, struct 
     snprintf(param, sizeof(param), "request=%s", id);
     const struct exchange_request request = { "POST", path, span_of(param), body };
     cms_stream_close(change->answer);
-    change->answer = answer_open(change->service, &request, NULL, err);
+    change->answer = answer_open(change->service, &request, query, err);
     if (answer_take_row(change->answer, err) < 0)
         return NULL;
     service_note_change(change->service, cms_row_number(&change->answer->row, "change"));
@@ -108,7 +108,7 @@ static struct cms_row *post_body(struct cms_change *change, const char *path, st
 {
     buffer_add_char(&change->body, '}');
     if (!change->body.failed && !change->attrs.failed)
-        return post(change, path, buffer_span(&change->body), err);
+        return post(change, path, NULL, buffer_span(&change->body), err);
     cms_error_set(err, ENOMEM, "out of memory");
     return NULL;
 }
@@ -140,7 +140,12 @@ struct cms_row *cms_node_note(struct cms_change *change, const char *nodes, cons
 struct cms_row *cms_node_import(struct cms_change *change, const void *file, size_t len,
                                 struct cms_error *err)
 {
-    return post(change, "/v1/node/import", span_make(file, len), err);
+    /* A query carries the local zone, in which the file's times are read. */
+    struct cms_query *query = cms_query_create(err);
+    struct cms_row *row = query ? post(change, "/v1/node/import", query, span_make(file, len), err) : NULL;
+
+    cms_query_destroy(query);
+    return row;
 }
 
 int cms_node_set_state(struct cms *cms, const char *nodes, enum cms_node_state state, const char *reason,

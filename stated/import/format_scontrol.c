@@ -125,6 +125,8 @@ static void read_opinion(struct reader *reader, const struct span fields[FIELDS]
     row->opinion.source = span_of("scheduler");
     row->opinion.state = span_of(slurm_node_state(fields[STATE], &known));
     row->opinion.set_by = reason.who;
+    if (slurm_reason_dates(row->opinion.state.data))
+        row->opinion.since = reason.when;
     buffer_clear(&reader->reason);
     buffer_add_span(&reader->reason, reason.text);
     if (!known)

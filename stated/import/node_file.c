@@ -16,6 +16,7 @@ static const size_t text_offsets[] = {
     offsetof(struct node_row, type),           offsetof(struct node_row, attrs),
     offsetof(struct node_row, opinion.source), offsetof(struct node_row, opinion.state),
     offsetof(struct node_row, opinion.reason), offsetof(struct node_row, opinion.set_by),
+    offsetof(struct node_row, opinion.since),
 };
 
 struct kept_row {

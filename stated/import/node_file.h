@@ -30,6 +30,7 @@ struct node_row {
         struct span state;  /* up, suspect, drain, down or maint */
         struct span reason;
         struct span set_by;
+        struct span since; /* RFC 3339, perhaps without an offset; empty: now */
     } opinion;
 };
 

@@ -4,6 +4,7 @@
 #include "common/record.h"
 #include "common/take.h"
 #include "common/text.h"
+#include "common/timestamp.h"
 #include "server/memory.h"
 
 #include <errno.h>
@@ -19,8 +20,18 @@ enum {
 struct merge {
     struct draft *draft;
     const char *set_by;
+    const struct zone *zone;
     struct buffer aliases, places[PLACES], reason; /* of the present row */
 };
+
+static int64_t since_of(const struct merge *merge, const struct node_row *row)
+{
+    int64_t now = change_time(merge->draft->change), since;
+
+    return timestamp_parse_rfc3339(row->opinion.since, merge->zone, &since) && since > 0 && since < now
+               ? since
+               : now;
+}
 
 static bool equal_but_for_case(struct span a, struct span b)
 {
@@ -215,7 +226,7 @@ static int merge_opinion(struct merge *merge, const struct node_row *row, size_t
                      .reason = buffer_text(&merge->reason),
                      .set_by = row->opinion.set_by.len ? row->opinion.set_by.data : merge->set_by,
                      .state = (enum node_state)state,
-                     .since = change_time(merge->draft->change) },
+                     .since = since_of(merge, row) },
         .quiet_if_fine = true,
     };
     int verdict = draft_claim(merge->draft, number, &claim, err);
@@ -241,9 +252,9 @@ static int merge_row(struct merge *merge, const struct node_row *row, int number
 }
 
 int merge_node_file(struct draft *draft, const struct node_file *file, const char *set_by,
-                    struct merge_tally *tally, struct cms_error *err)
+                    const struct zone *zone, struct merge_tally *tally, struct cms_error *err)
 {
-    struct merge merge = { .draft = draft, .set_by = set_by };
+    struct merge merge = { .draft = draft, .set_by = set_by, .zone = zone };
     int *numbers = match_rows(draft, file), changed = 0;
 
     *tally = (struct merge_tally){ 0 };

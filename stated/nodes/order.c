@@ -44,6 +44,26 @@ static int check_members(const struct order *order, struct cms_error *err)
     return 0;
 }
 
+/* A free attribute with one of a node's own keys would look like that value, and not be it. */
+static int take_attr(struct order *order, struct span key, const char *value, struct cms_error *err)
+{
+    static const char *const names[] = { "name", "cname", "nid", "aliases" };
+
+    for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+        if (span_is(key, names[i]))
+            return cms_error_set(err, EINVAL,
+                                 "'%s' is no attribute: nodes are named by 'cms node import FILE'", key.data);
+    if (span_is(key, "state") || span_is(key, "reason"))
+        return cms_error_set(err, EINVAL, "'%s' is no attribute: use --%s", key.data, key.data);
+    if (!span_is(key, "type"))
+        fields_add(&order->attrs, key, span_of(value));
+    else if (strlen(value) > RECORD_NAME_MAX)
+        return cms_error_set(err, EINVAL, "a type has at most %d bytes", RECORD_NAME_MAX);
+    else
+        order->type = value;
+    return 0;
+}
+
 static int read_attrs(struct order *order, json_t *attrs, struct cms_error *err)
 {
     if (json_object_size(attrs) > MAX_ATTRS)
@@ -55,7 +75,9 @@ static int read_attrs(struct order *order, json_t *attrs, struct cms_error *err)
             return cms_error_set(err, EINVAL, "an attribute's name has 1 to %d bytes", RECORD_NAME_MAX);
         if (!value)
             return cms_error_set(err, EINVAL, "the attribute '%.60s' must be a string", key.data);
-        fields_add(&order->attrs, key, span_of(value));
+        if (take_attr(order, key, value, err) < 0)
+            return -1;
+        order->sets_facts = true;
     }
     memory_require_buffer(&order->attrs);
     return 0;
@@ -111,7 +133,7 @@ int order_read(struct order *order, enum order_kind kind, struct span body, stru
         return cms_error_set(err, EINVAL, "the body lacks 'nodes'");
     if (kind == ORDER_NOTE && (!order->note || !*order->note))
         return cms_error_set(err, EINVAL, "the note is empty");
-    if (kind == ORDER_SET && order->state == NODE_UNKNOWN && !order->reason && !buffer_len(&order->attrs))
+    if (kind == ORDER_SET && order->state == NODE_UNKNOWN && !order->reason && !order->sets_facts)
         return cms_error_set(err, EINVAL, "nothing to set: give a state, a reason or an attribute");
     return 0;
 }

@@ -19,6 +19,8 @@ struct order {
     const char *reason, *evidence, *note;
     enum node_state state; /* unknown if absent */
     struct buffer attrs;   /* a patch for node_attrs_merge() */
+    const char *type;      /* given among the attributes */
+    bool sets_facts;
     json_t *body;
 };
 

@@ -21,6 +21,7 @@ struct task {
     struct http_request *request;
     struct order order;
     struct node_file *file;
+    struct zone *zone;
     struct buffer set_by;
     struct buffer members; /* of the answer, after "change" */
 };
@@ -66,9 +67,12 @@ static int obey_for(struct task *task, struct draft *draft, size_t number, struc
         draft_add_note(draft, number, order->note, buffer_text(&task->set_by));
         return 1;
     }
-    if (buffer_len(&order->attrs))
-        new_attrs = draft_set_attrs(draft, &draft_node(draft, number)->facts, buffer_span(&order->attrs),
-                                    buffer_text(&task->set_by), err);
+    if (order->sets_facts) {
+        struct node_facts facts = draft_node(draft, number)->facts;
+        facts.texts[NODE_TYPE] = order->type ? order->type : facts.texts[NODE_TYPE];
+        new_attrs =
+            draft_set_attrs(draft, &facts, buffer_span(&order->attrs), buffer_text(&task->set_by), err);
+    }
     if (new_attrs >= 0 && concerns_opinions(order))
         verdict = claim_for(task, draft, number, err);
     return new_attrs < 0 || verdict < 0 ? -1 : new_attrs || verdict == VERDICT_REPLACES;
@@ -139,7 +143,8 @@ static int import(struct change *change, void *context, struct cms_error *err)
     struct task *task = context;
     struct merge_tally tally;
 
-    if (merge_node_file(draft_of(change), task->file, buffer_text(&task->set_by), &tally, err) < 0)
+    if (merge_node_file(draft_of(change), task->file, buffer_text(&task->set_by), task->zone, &tally, err) <
+        0)
         return -1;
     buffer_printf(&task->members, ",\"nodes\":%zu,\"added\":%zu,\"changed\":%zu,\"format\":\"%s\"",
                   node_file_count(task->file), tally.added, tally.changed, node_file_format(task->file));
@@ -220,7 +225,9 @@ void route_node_import(struct http_request *request, void *context)
     struct cms_error err;
     struct task task = { .request = request, .file = node_file_read(http_body(request), &err) };
 
-    carry_out(&task, mirror->ledger, (struct change_plan){ .build = import }, task.file ? 0 : -1, &err);
+    task.zone = task.file ? zone_open(http_param(request, "tz"), &err) : NULL;
+    carry_out(&task, mirror->ledger, (struct change_plan){ .build = import }, task.zone ? 0 : -1, &err);
+    zone_close(task.zone);
     node_file_destroy(task.file);
     malloc_trim(0);
 }

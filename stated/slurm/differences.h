@@ -10,7 +10,7 @@
 struct differences {
     const char *cluster;
     int64_t time;   /* just before Slurm was asked */
-    json_t *events; /* an array that gets objects with "type", "message", "fields" and perhaps "job" */
+    json_t *events; /* gets objects with "type", "message", "fields" and perhaps "job" and "time" */
 };
 
 /* text is what "scontrol show node" or "scontrol show reservation" printed. */

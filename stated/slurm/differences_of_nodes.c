@@ -6,6 +6,7 @@
 #include "common/take.h"
 #include "server/memory.h"
 #include "stated/nodes/nodes.h"
+#include "stated/slurm/commands.h"
 #include "stated/slurm/drain_reason.h"
 
 /* So many names fit in a record even if they do not fold. */
@@ -15,7 +16,7 @@ enum {
 
 struct group {
     const char *state;
-    struct span word, reason, who;
+    struct span word, reason, who, when;
     struct nodeset *nodes;
     size_t bytes;
 };
@@ -40,6 +41,8 @@ static void add_event(struct differences *differences, struct group *group)
     difference_set(event, "scheduler_state", group->word);
     difference_set(event, "reason", group->reason);
     difference_set(event, "set_by", group->who);
+    if (slurm_read_time(group->when) > 0 && slurm_read_time(group->when) < differences->time)
+        json_object_set_new(event, "time", json_integer(slurm_read_time(group->when)));
     buffer_release(&nodes);
     nodeset_destroy(group->nodes);
     group->nodes = NULL;
@@ -53,6 +56,7 @@ static struct group read_node(struct span record)
     bool is_known;
 
     group.state = slurm_node_state(group.word, &is_known);
+    group.when = slurm_reason_dates(group.state) ? reason.when : span_of("");
     if (!is_known && !group.reason.len)
         group.reason = group.word;
     return group;
@@ -69,21 +73,25 @@ static void leave_out_drain(struct group *node)
             buffer_printf(&word, "%.*s+", (int)part.len, part.data);
     }
     node->state = slurm_node_state(buffer_span(&word), NULL);
-    node->reason = node->who = span_of("");
+    node->reason = node->who = node->when = span_of("");
     buffer_release(&word);
 }
 
-static bool is_known_so(const void *memory, struct span name, const struct group *group)
+/* A node that is seen for the first time keeps Slurm's date. Later changes are stamped when they are seen, or
+ * they might seem older than the last thing that was heard. */
+static bool is_news(const void *memory, struct span name, struct group *group)
 {
     int node = inventory_find(nodes_inventory(memory), name);
     const char *reason, *state = node < 0 ? NULL : nodes_opinion(memory, (size_t)node, "scheduler", &reason);
 
-    return state && strcmp(state, group->state) == 0 && span_is(group->reason, reason);
+    if (state)
+        group->when = span_of("");
+    return !state || strcmp(state, group->state) != 0 || !span_is(group->reason, reason);
 }
 
 static struct group *find_group(struct groups *groups, const struct group *like)
 {
-    const struct span parts[] = { like->word, like->reason, like->who };
+    const struct span parts[] = { like->word, like->reason, like->who, like->when };
     struct buffer key = { 0 };
     size_t count = groups->keys.count;
 
@@ -110,7 +118,7 @@ void differences_of_nodes(struct differences *differences, struct span text, con
         struct group node = read_node(record);
         if (drain_reason_is_echo(nodes_memory, name, node.reason, differences->time))
             leave_out_drain(&node);
-        if (!name.len || !node.word.len || is_known_so(nodes_memory, name, &node))
+        if (!name.len || !node.word.len || !is_news(nodes_memory, name, &node))
             continue;
         struct group *group = find_group(&groups, &node);
         nodeset_add_name(group->nodes, name);

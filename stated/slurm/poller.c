@@ -126,7 +126,8 @@ static int log_event(struct cms *cms, json_t *event, int64_t time, struct cms_er
     json_t *value;
     int result = 0;
 
-    cms_record_set_time(record, time);
+    value = json_object_get(event, "time");
+    cms_record_set_time(record, value ? json_integer_value(value) : time);
     for (size_t i = 0; result == 0 && i < ARRAY_SIZE(parts); i++)
         result = parts[i][1] ? cms_record_set(record, parts[i][0], parts[i][1], err) : 0;
     json_object_foreach (json_object_get(event, "fields"), key, value)

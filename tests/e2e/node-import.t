@@ -47,6 +47,19 @@ test_expect_success 'so does one that clashes with a known node' '
     printf "name,alias\nnew1,\nnew2,gate\n" >clash.csv && is_refused clash.csv "row 3" && grep login1 err
 '
 
+test_expect_success 'a drained node is so since the time that Slurm gives, in the local zone' '
+    echo "NodeName=old1 State=IDLE+DRAIN Reason=fan [ops@2024-07-01T12:00:00]" >old.txt &&
+    TZ=Europe/Berlin cms node import old.txt && node_is old1 ".since, .set_by" "2024-07-01T10:00:00.000000Z ops" &&
+    output_is old1 cms nodes --state drain --nodeset --at 2024-07-02
+'
+
+test_expect_success 'the attribute type is the type, and none may pose as a name or the state' '
+    cms node set old1 --attr type=spare && node_is old1 ".type, .attrs.type" "spare null" &&
+    output_is old1 cms nodes --type spare --nodeset &&
+    test_expect_code 2 cms node set old1 --attr cname=c9-0c0s0n0 2>err && grep "node import" err &&
+    test_expect_code 2 cms node set old1 --attr state=down 2>err && grep -e --state err
+'
+
 test_expect_success SHARED_DATA 'xtdb2proc gives the hardware opinion of 499 nodes' '
     cms node import "$SCHEDULER/cray/xtdb2proc.txt" &&
     tally_is "2261,nid[05000-05499]&c[0-9]-[1-3]" .type "compute=497 service=2" &&
