@@ -360,12 +360,6 @@ SELECT run, id, array_id, scheduler, cluster, name, user, uid, account, `partiti
     nodes, node_count, exec_host, reservation, apid, batch_id
 FROM job_run WHERE step = '';
 
-CREATE OR REPLACE ALGORITHM = MERGE VIEW job_nodes AS
-SELECT run, id, node, user, state,
-    CAST('1970-01-01' AS DATETIME(6)) + INTERVAL start_time MICROSECOND AS start,
-    CAST('1970-01-01' AS DATETIME(6)) + INTERVAL end_time MICROSECOND AS end
-FROM job_run JOIN node_list USING (node_list) WHERE step = '';
-
 CREATE OR REPLACE ALGORITHM = MERGE VIEW reservations AS
 SELECT name, scheduler, cluster,
     COALESCE(state, CASE
@@ -496,6 +490,16 @@ SELECT CAST('1970-01-01' AS DATETIME(6)) + INTERVAL e.time MICROSECOND AS time, 
     n.name, e.kind, e.source, e.opinion, e.state, e.previous, e.reason, e.set_by, e.note, e.evidence
 FROM node_event e JOIN node n ON n.id = e.node_id
 WHERE e.kind <> 'confirm';
+
+-- A node has its name in the inventory, so that this joins the views nodes and log.
+CREATE OR REPLACE ALGORITHM = MERGE VIEW job_nodes AS
+SELECT r.run, r.id, COALESCE(n.name, l.node) AS node, r.user, r.state,
+    CAST('1970-01-01' AS DATETIME(6)) + INTERVAL r.start_time MICROSECOND AS start,
+    CAST('1970-01-01' AS DATETIME(6)) + INTERVAL r.end_time MICROSECOND AS end
+FROM job_run r JOIN node_list l USING (node_list)
+    LEFT JOIN node_alias a ON a.alias = LOWER(l.node)
+    LEFT JOIN node n ON n.id = a.node_id
+WHERE r.step = '';
 
 CREATE OR REPLACE ALGORITHM = MERGE VIEW named_records AS
 SELECT r.*, LOWER(SUBSTRING_INDEX(SUBSTRING_INDEX(SUBSTRING_INDEX(r.host, '/', 1), '@', -1), '.', 1)) AS short_host

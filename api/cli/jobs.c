@@ -28,8 +28,8 @@ static const struct command_syntax syntax = {
     .help = "Usage: cms jobs [OPTION]... [ID]\n"
             "List the runs of jobs, in the order in which they started.\n\n"
             "  -w, --nodes NODESET  only those that ran on any of these nodes\n"
-            "  -u, --user U         only this user's\n"
-            "      --state S        only in this state, such as RUNNING, FAILED or TIMEOUT\n"
+            "  -u, --user U[,U]     only these users'\n"
+            "      --state S[,S]    only in these states, such as RUNNING, FAILED or TIMEOUT\n"
             "      --since TIME     only those that ran at or after this time\n"
             "      --until TIME     only those that ran before this\n"
             "      --steps          their steps too\n"
@@ -46,9 +46,9 @@ static void show_job(struct listing *listing, struct cms_row *job, struct output
     struct span name = span_of(cms_row_text(job, "name"));
     int64_t start = cms_row_time(job, "start"), end = cms_row_time(job, "end");
 
-    if (!end && span_is(span_of(cms_row_text(job, "state")), "RUNNING"))
+    if (!end && span_is(span_of(cms_row_text(job, "state")), "RUNNING") && !cms_row_text(job, "end_unknown"))
         end = clock_now();
-    table_add(table, COLOUR_BOLD, cms_row_text(job, "id"));
+    show_add_job_id(table_begin_cell(table, COLOUR_BOLD), job);
     table_add(table, COLOUR_NONE, cms_row_text(job, "user"));
     show_add_cut(table_begin_cell(table, COLOUR_NONE), name.len ? name : span_of("-"), NAME_MAX_SHOWN);
     show_state_cell(table, job, "state");

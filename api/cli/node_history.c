@@ -60,6 +60,8 @@ static void add_what(struct buffer *out, struct cms_row *row)
 
     if (span_is(kind, "clear"))
         add_part(out, start, "cleared the opinion of ", span_of(cms_row_text(row, "source")));
+    else if (span_is(kind, "set") && !cms_row_text(row, "state"))
+        add_part(out, start, "reported later: ", opinion);
     else if (span_is(kind, "set") && !span_equal(opinion, span_of(cms_row_text(row, "state"))))
         add_part(out, start, "overridden: ", opinion);
     else if (!span_is(kind, "set") && !span_is(kind, "note"))

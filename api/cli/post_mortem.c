@@ -1,5 +1,6 @@
 #include "cli/post_mortem.h"
 
+#include "cli/milestones.h"
 #include "cli/show.h"
 #include "cli/show_state.h"
 #include "common/clock.h"
@@ -22,9 +23,12 @@ static const struct {
 static void show_headline(struct cms_row *job, struct output *output)
 {
     const char *state = cms_row_text(job, "state");
+    struct buffer title = { 0 };
 
-    output_add(output, COLOUR_BOLD, span_of("Job "));
-    output_add(output, COLOUR_BOLD, span_of(cms_row_text(job, "id")));
+    buffer_add_text(&title, "Job ");
+    show_add_job_id(&title, job);
+    output_add(output, COLOUR_BOLD, buffer_span(&title));
+    buffer_release(&title);
     if (show_value(output, " (", job, "name"))
         buffer_add_char(&output->text, ')');
     buffer_add_text(&output->text, ": ");
@@ -92,8 +96,15 @@ static void show_facts(struct cms_row *job, struct output *output)
     show_moment("started", start, "waiting", submit, output);
     show_moment("ended", cms_row_time(job, "end"), "running", start, output);
     show_pair(job, "scheduler", ", cluster ", "cluster", output);
+    if (cms_row_text(job, "array_id"))
+        show_labelled(output, "job id", job, "id");
     for (size_t i = 0; i < ARRAY_SIZE(details); i++)
         show_labelled(output, details[i].label, job, details[i].key);
+}
+
+static bool is_of_kind(struct cms_row *event, const char *kind)
+{
+    return span_is(span_of(cms_row_text(event, "kind")), kind);
 }
 
 static bool is_first_failure(struct cms_row *event)
@@ -131,36 +142,10 @@ static void add_repeats(struct buffer *out, struct cms_row *event)
     buffer_add_char(out, ')');
 }
 
-/* A scheduler's own line may be a row of accounting, so its meaning is shown instead. */
-static bool add_milestone(struct table *table, struct cms_row *event, const char *colour)
+static void add_milestone(struct table *table, struct cms_row *job, struct cms_row *event, const char *colour)
 {
-    static const struct {
-        const char *type, *verb;
-        bool has_outcome;
-    } milestones[] = {
-        { "job.submit", "submitted", false },
-        { "job.start", "started", false },
-        { "job.end", "ended", true },
-        { "job.requeue", "requeued", true },
-    };
-    size_t i = 0;
-
-    while (i < ARRAY_SIZE(milestones) && !span_is(span_of(cms_row_text(event, "type")), milestones[i].type))
-        i++;
-    if (i == ARRAY_SIZE(milestones))
-        return false;
     table_add(table, COLOUR_NONE, NULL);
-
-    struct buffer *what = table_begin_cell(table, colour);
-    if (show_add_value(what, "step ", event, "fields.step"))
-        buffer_add_char(what, ' ');
-    buffer_add_text(what, milestones[i].verb);
-    if (milestones[i].has_outcome) {
-        show_add_value(what, ": ", event, "fields.state");
-        show_add_value(what, ", exit code ", event, "fields.exit_code");
-    }
-    add_repeats(what, event);
-    return true;
+    milestone_add(table_begin_cell(table, colour), job, event);
 }
 
 static void add_line(struct table *table, struct cms_row *event, const char *colour, bool with_program)
@@ -168,8 +153,8 @@ static void add_line(struct table *table, struct cms_row *event, const char *col
     if (is_folded(event))
         show_add_short_nodes(table_begin_cell(table, COLOUR_CYAN), span_of(cms_row_text(event, "nodes")),
                              true);
-    else
-        table_add(table, COLOUR_CYAN, cms_row_text(event, "host"));
+    else /* the host of a scheduler's line is only where the scheduler runs */
+        table_add(table, COLOUR_CYAN, is_of_kind(event, "job") ? NULL : cms_row_text(event, "host"));
 
     struct buffer *what = table_begin_cell(table, colour);
     if (with_program && show_add_value(what, "", event, "program"))
@@ -178,17 +163,20 @@ static void add_line(struct table *table, struct cms_row *event, const char *col
     add_repeats(what, event);
 }
 
-static void add_event(struct table *table, struct cms_row *event, int64_t start, struct output *output)
+static void add_event(struct table *table, struct cms_row *job, struct cms_row *event, struct output *output)
 {
     bool first = is_first_failure(event);
     const char *kind = cms_row_text(event, "kind"), *colour = first ? COLOUR_RED : COLOUR_NONE;
-    bool is_logged = span_is(span_of(kind), "hardware") || span_is(span_of(kind), "warning");
+    bool is_logged = is_of_kind(event, "hardware") || is_of_kind(event, "warning");
 
     buffer_add_text(table_begin_cell(table, COLOUR_RED), first ? "=>" : "");
     table_add_time(table, cms_row_time(event, "time"));
-    add_offset(table_begin_cell(table, COLOUR_FAINT), cms_row_time(event, "time"), start);
+    add_offset(table_begin_cell(table, COLOUR_FAINT), cms_row_time(event, "time"),
+               cms_row_time(job, "start"));
     table_add(table, is_logged ? COLOUR_YELLOW : COLOUR_NONE, kind);
-    if (!add_milestone(table, event, colour))
+    if (milestone_is(event))
+        add_milestone(table, job, event, colour);
+    else
         add_line(table, event, colour, is_logged);
     table_end_row(table, output);
 }
@@ -197,14 +185,18 @@ static void show_events(struct cms_row *job, struct output *output)
 {
     struct table table = { .right_aligned = 1 << AFTER_COLUMN };
     int64_t start = cms_row_time(job, "start");
+    struct milestones milestones = { 0 };
     struct cms_row *event;
 
     if (!cms_row_item(job, "events", 0))
         return;
     output_end_line(output);
     table_add_header(&table, start ? " TIME AFTER KIND NODES EVENT" : " TIME  KIND NODES EVENT", output);
+    milestones_choose(&milestones, job);
     for (size_t i = 0; (event = cms_row_item(job, "events", i)); i++)
-        add_event(&table, event, start, output);
+        if (is_first_failure(event) || !milestones_repeat(&milestones, event, i))
+            add_event(&table, job, event, output);
+    milestones_release(&milestones);
     table_finish(&table, output);
 }
 

@@ -61,6 +61,13 @@ void show_add_author(struct buffer *out, struct cms_row *row)
     }
 }
 
+void show_add_job_id(struct buffer *out, struct cms_row *job)
+{
+    if (!show_add_value(out, "", job, "array_id"))
+        show_add_value(out, "", job, "id");
+    show_add_value(out, ".", job, "step");
+}
+
 void show_add_cut(struct buffer *out, struct span text, size_t max_len)
 {
     text_add_printable(out, text.len > max_len ? text_cut(text, max_len - strlen("...")) : text);

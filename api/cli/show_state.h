@@ -19,6 +19,8 @@ void show_add_duration(struct buffer *out, int64_t duration);
 void show_add_time_and_age(struct buffer *out, int64_t time);
 /* Who set a state: "root", "scheduler" or "slurm (scheduler)". */
 void show_add_author(struct buffer *out, struct cms_row *row);
+/* As Slurm writes it: "4127", "4127_3" or "4127.batch". */
+void show_add_job_id(struct buffer *out, struct cms_row *job);
 /* Printable, and ending in "..." if it had to be cut. */
 void show_add_cut(struct buffer *out, struct span text, size_t max_len);
 

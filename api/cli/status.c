@@ -80,6 +80,17 @@ static const struct section {
           { "nodes", "nodes", UNIT_COUNT },
           { "change", "change", UNIT_COUNT },
       } },
+    { "events",
+      {
+          { "applied", "events.applied", UNIT_COUNT },
+          { "bad", "events.bad", UNIT_COUNT },
+          { "gaps", "events.gaps", UNIT_COUNT },
+      } },
+    { "slurm",
+      {
+          { "polls", "slurm.polls", UNIT_COUNT },
+          { "differences", "slurm.events", UNIT_COUNT },
+      } },
     { "readers",
       {
           { "searches", "query.searches", UNIT_COUNT },
@@ -161,6 +172,12 @@ static void show_input(struct output *output, const json_t *input)
     }
 }
 
+static void show_lease(struct output *output, const json_t *name)
+{
+    start_line(output, "lease");
+    output_add(output, COLOUR_NONE, span_of(json_string_value(name)));
+}
+
 static void show_list(struct output *output, const char *text, void (*show)(struct output *, const json_t *))
 {
     json_t *list = text ? json_loads(text, 0, NULL) : NULL;
@@ -220,6 +237,7 @@ static void show_daemon(struct cms_row *row, struct output *output, void *contex
     for (size_t i = 0; i < ARRAY_SIZE(sections); i++)
         show_section(output, row, &sections[i]);
     show_list(output, cms_row_text(row, "inputs"), show_input);
+    show_list(output, cms_row_text(row, "leases"), show_lease);
 }
 
 int command_status(int argc, char **argv)

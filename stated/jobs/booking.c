@@ -133,6 +133,9 @@ void booking_add_json(struct buffer *out, enum booking_kind kind, const struct b
     add_time(out, "submit", booking->submit, line_start);
     add_time(out, "start", booking->start, line_start);
     add_time(out, "end", booking->end, line_start);
+    if (kind == BOOKING_JOB && booking->start != NO_TIME && booking->end == NO_TIME &&
+        !booking_is_running(booking, now))
+        buffer_add_text(out, ",\"end_unknown\":true");
 }
 
 struct booking *bookings_add(struct bookings *list)

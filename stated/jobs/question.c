@@ -1,6 +1,7 @@
 #include "stated/jobs/question.h"
 
 #include "common/ascii.h"
+#include "common/take.h"
 #include "common/text.h"
 #include "server/memory.h"
 #include "stated/nodes/nodes.h"
@@ -36,14 +37,21 @@ static int add_nodes(struct question *question, struct ledger *ledger, const cha
     return result < 0 ? cms_error_set(err, EINVAL, "nodes: %s", err->text) : 0;
 }
 
-static void add_state(struct question *question, const char *word)
+static void add_words(struct string_table *words, struct span list)
 {
-    char *upper = memory_copy_text(word);
+    do
+        memory_intern(words, take_until(&list, ','));
+    while (take_char(&list, ','));
+}
+
+static void add_states(struct question *question, const char *list)
+{
+    char *upper = memory_copy_text(list);
 
     for (char *c = upper; *c; c++)
         *c = (char)toupper((unsigned char)*c);
-    memory_intern(&question->states, span_of(word));
-    memory_intern(&question->states, span_of(upper));
+    add_words(&question->states, span_of(list));
+    add_words(&question->states, span_of(upper));
     free(upper);
 }
 
@@ -61,13 +69,15 @@ int question_read(struct question *question, enum booking_kind kind, const struc
         if (!text_is_utf8(params[i].value))
             return cms_error_set(err, EINVAL, "%s: it is not UTF-8", params[i].key);
         if (strcmp(params[i].key, "user") == 0)
-            memory_intern(&question->users, params[i].value);
+            add_words(&question->users, params[i].value);
         else if (strcmp(params[i].key, "state") == 0)
-            add_state(question, params[i].value.data);
+            add_states(question, params[i].value.data);
         else if (strcmp(params[i].key, "nodes") == 0 &&
                  add_nodes(question, ledger, params[i].value.data, err) < 0)
             return -1;
     }
+    if (question->users.count + question->states.count > MAX_REPEATS)
+        return cms_error_set(err, EINVAL, "there are over %d users and states", MAX_REPEATS);
     if (answer_read_time(answer, "since", &question->since, err) < 0 ||
         answer_read_time(answer, "until", &question->until, err) < 0 ||
         answer_read_number(answer, "limit", 0, INT64_MAX, &question->limit, err) < 0)

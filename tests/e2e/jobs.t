@@ -45,6 +45,29 @@ shuffle() {
     shuf --random-source="$DATA/slurm/sacct-xdmod.txt.gz"
 }
 
+job_events() {
+    python3 "$SOURCE_DIR/tests/e2e/job_events.py" "${SEED:-1}" "$@"
+}
+
+# send_in_batches FILE: each batch is applied before the next is sent, so that they are changes of their own.
+send_in_batches() {
+    rm -f batch.* && split --number=l/5 "$1" batch. || return
+    for batch in batch.*; do
+        cms import --format export "$batch" || return
+    done
+}
+
+# is_truth PREFIX: in the mirror's memory and in the views.
+is_truth() {
+    job_events "$1" truth | sort >happened &&
+        { cms jobs --json && cms reservations --json; } | jq -r --arg prefix "$1" \
+            '[.id // .name, .state, .user // .users, .nodes, .start, .end] | select(.[0] | startswith($prefix)) | @tsv' |
+        sort >remembered && test_cmp happened remembered &&
+        cms sql "SELECT id, state, user, nodes, start, end FROM jobs WHERE id LIKE '$1%'
+            UNION ALL SELECT name, state, users, nodes, start, end FROM reservations WHERE name LIKE '$1%'" |
+        sed -E 's/ ([0-9:.]*)/T\1Z/g' | sort >stored && test_cmp happened stored
+}
+
 dump_tables() {
     cms sql 'SELECT * FROM job_run ORDER BY run; SELECT * FROM job_nodes ORDER BY run, node; SELECT * FROM reservations'
 }
@@ -76,6 +99,17 @@ test_expect_success SHARED_DATA 'jobcomp, alone and with slurmctld.log' '
     jobs_give 6 "map(select(.start == null)) | list(.id)" --user nobody &&
     output_is "$(printf "maint1\tENDED\tn[2-3]\t2026-12-25 03:51:08.000000")" \
         cms sql "SELECT name, state, nodes, start FROM reservations"
+'
+
+test_expect_success SHARED_DATA 'steps and tasks show as Slurm writes them, and a filter takes a list' '
+    output_is "JOB 11999 11999.batch 11999.extern 11999.0" sh -c "cms jobs --steps 11999 | cut -d \" \" -f 1 | xargs" &&
+    cms job 5_1 >out && grep "^Job 5_1 " out && grep "job id  *7$" out &&
+    jobs_give "1 3" "list(.id)" --user absent,nobody --state failed,TIMEOUT
+'
+
+test_expect_success SHARED_DATA 'a post-mortem tells once, and in order, what two files reported' '
+    cms job 3 | sed -nE "s/.* job  *-  *(submitted|started|ended.*)$/\\1/p" >told &&
+    printf "submitted\nstarted\nended: FAILED, exit code 3\n" >expected && test_cmp expected told
 '
 
 test_expect_success SHARED_DATA 'PBS, where a requeued job has two runs' '
@@ -111,17 +145,25 @@ test_expect_success SHARED_DATA 'imported twice, or shuffled, they give the same
     cms down --dir "$STACK" && start_stack other && import_all shuffle && dump_tables >shuffled && test_cmp first shuffled
 '
 
+test_expect_success 'made-up events give what happened, whether punctual or late, reordered and replayed' '
+    job_events punctual events >events && cms import --format export events && is_truth punctual &&
+    job_events mixed mixed >events && send_in_batches events && is_truth mixed
+'
+
 test_expect_success 'a filter takes any name of a node, even one that the inventory learns later' '
     event job.start 9001 scheduler=slurm "nodes=gpu[1-2]" && wait_until ids_are 9001 nodes=GPU2 &&
     printf "name,cname,aliases\nnid09001,c9-0c0s0n1,gpu1\nnid09003,c8-0c0s0n1,gpu3\n" >nodes.csv && cms node import nodes.csv &&
     ids_are 9001 nodes=nid09001 && ids_are 9001 "nodes=c9-0&steps=1" && ids_are "" nodes=c8-0 &&
-    node_is nid09001 "unknown 9001" && node_is nid09003 unknown
+    node_is nid09001 "unknown 9001" && node_is nid09003 unknown &&
+    output_is "gpu2,nid09001" cms sql "SELECT GROUP_CONCAT(node ORDER BY node) FROM job_nodes WHERE id = \"9001\""
 '
 
 test_expect_success 'an import changes no node, and its old running job is not present' '
     printf "JobID|Start|End|State|NodeList\n9002|2024-01-01T00:00:00|Unknown|RUNNING|gpu3\n" | cms import - &&
     echo "[2026-12-25T11:00:00.000] update_node: node gpu3 state set to DOWN" | cms import --format slurmctld - &&
-    jobs_give "9002 RUNNING" "list(.id, .state)" -w gpu3 && node_is gpu3 unknown
+    jobs_give "9002 RUNNING" "list(.id, .state)" -w gpu3 && node_is gpu3 unknown &&
+    cms jobs 9002 | grep "00:00:00  *-  gpu3$" &&
+    cms node history gpu3 | grep "reported later: down"
 '
 
 test_expect_success 'a forged event changes nothing' '
@@ -142,7 +184,7 @@ test_expect_success 'a bad event costs only itself' '
     event job.start 9004 "nodes=n[1-999999999]" start=9999-01-01T00:00:00Z uid=many state=NEW_WORD &&
     event job.end "" && event node.hardware "" nodes=gpu1 state=molten && event job.end 9001 exit_code=0 &&
     wait_until node_is gpu1 up &&
-    jobs_give "9004 null 2026" "list(.id, .nodes, .start[:4])" --state NEW_WORD &&
+    jobs_give "9004 null 2026" "list(.id, .nodes, .start[:4])" --state NEW_WORD --since today &&
     output_is 3 sh -c "cms status --json | jq \".events.bad | values\""
 '
 
