@@ -36,10 +36,7 @@ StateSaveLocation=$SLURM_DIR/state
 SlurmdSpoolDir=$SLURM_DIR/spool/%n
 SlurmctldPidFile=$SLURM_DIR/slurmctld.pid
 SlurmdPidFile=$SLURM_DIR/slurmd-%n.pid
-SlurmctldLogFile=$SLURM_DIR/log/slurmctld.log
 SlurmdLogFile=$SLURM_DIR/log/slurmd-%n.log
-JobCompType=jobcomp/filetxt
-JobCompLoc=$SLURM_DIR/log/jobcomp.txt
 ProctrackType=proctrack/pgid
 TaskPlugin=task/none
 MpiDefault=none
@@ -51,6 +48,7 @@ SlurmdParameters=config_overrides
 SchedulerParameters=batch_sched_delay=0,sched_interval=1
 PartitionName=main Nodes=ALL Default=YES State=UP
 END
+    sed "s|/var/log/slurm|$SLURM_DIR/log|" "$SOURCE_DIR/init/slurm.conf"
     for node in n1 n2 n3; do
         echo "NodeName=$node NodeHostname=localhost NodeAddr=127.0.0.1 Port=$(free_port) CPUs=8 RealMemory=1000"
     done
@@ -113,10 +111,10 @@ poll_slurm() {
         END { exit !found }' "poll = \"200ms\"; bin_dir = \"$SLURM_DIR/bin\"; conf = \"$SLURM_CONF\";"
 }
 
-# Makes the stack follow this Slurm's files, once its manager is reloaded.
+# Makes the stack follow this Slurm's files by the shipped snippet, once its manager is reloaded.
 follow_slurm() {
-    add_input "type = \"file\"; glob = \"$SLURM_DIR/log/slurmctld.log\"; format = \"slurmctld\"; trusted = true;" &&
-        add_input "type = \"file\"; glob = \"$SLURM_DIR/log/jobcomp.txt\"; format = \"jobcomp\"; trusted = true;"
+    edit_config '{ print } /^ *inputs = \($/ { print ENVIRON["A"]; found = 1 } END { exit !found }' \
+        "$(sed "s|/var/log/slurm|$SLURM_DIR/log|" "$SOURCE_DIR/init/slurm-inputs.conf")"
 }
 
 # After poll_slurm: makes drains reach this Slurm, once the mirrors are restarted.

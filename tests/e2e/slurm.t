@@ -47,9 +47,14 @@ restart_mirror() {
     kill_daemon stated-1 "$1" && resume_stack
 }
 
-test_expect_success 'polling alone finds the nodes' '
-    start_slurm && start_stack && poll_slurm && restart_mirror TERM &&
-    wait_until output_is "n[1-3]" cms nodes --state up --nodeset
+test_expect_success 'polling alone finds the nodes, and since when one has been drained' '
+    start_slurm && in_slurm scontrol update NodeName=n3 State=DRAIN Reason=earlier &&
+    drained=$(TZ=UTC scontrol show node n3 | sed -n "s/.*Reason=earlier .*@\(.*\)]/\1/p") &&
+    start_stack && poll_slurm && restart_mirror TERM &&
+    wait_until output_is "${drained}.000000Z" ask "/v1/nodes?state=drain" .since &&
+    in_slurm scontrol update NodeName=n3 State=RESUME &&
+    wait_until output_is "n[1-3]" cms nodes --state up --nodeset &&
+    cms status >out && grep "slurm  *polls [1-9]" out && grep "lease  *events" out
 '
 
 test_expect_success 'and jobs that wait, run, succeed and fail' '
@@ -73,7 +78,7 @@ test_expect_success 'a restart of the mirror repeats no event' '
 '
 
 test_expect_success 'the files, followed too, add no second run' '
-    cms jobs --json >before && follow_slurm && reload_manager &&
+    follow_slurm && reload_manager &&
     wait_until count_is 1 --job $bad --type job.end JobState=FAILED &&
     wait_until count_is 1 --type job.end "JobId=$bad WEXITSTATUS 3" &&
     polls=$(mirror_status .slurm.polls) && wait_until has_polled $((polls + 2)) &&
