@@ -1,6 +1,7 @@
-/* monitors.h - a node's health monitors, as the agent sees them. doc/monitors.md has the settings and records.
- * Threads: the monitors run on threads of their own, which inherit the signal mask of monitors_start()'s
- * caller. They wait for their own children by pid, so nobody may ignore SIGCHLD or wait for any child. */
+/* monitors.h - a node's health monitors, as the agent sees them. doc/monitors.md has the settings and
+ * records. Threads: the monitors run on threads of their own, which inherit the signal mask of
+ * monitors_start()'s caller. They wait for their own children by pid, so nobody may ignore SIGCHLD or wait
+ * for any child. */
 #ifndef AGENT_MONITORS_H
 #define AGENT_MONITORS_H
 
@@ -21,8 +22,8 @@ enum check_status {
 const char *check_status_name(enum check_status status);
 
 struct check_change {
-    const char *monitor; /* such as "services", or a plug-in's name */
-    const char *check;   /* the monitor's name alone, or with a subject: "services:slurmd" */
+    const char *monitor;                /* such as "services", or a plug-in's name */
+    const char *check;                  /* the monitor's name alone, or with a subject: "services:slurmd" */
     enum check_status status, previous; /* a new check was CHECK_ABSENT */
     const char *text;                   /* clean text, one line */
 };
@@ -48,8 +49,8 @@ void monitors_destroy(struct monitors *monitors);
 void monitors_start(struct monitors *monitors, const char *state_dir, const struct monitors_hooks *hooks);
 
 /* The agent's opinion of the node: NODE_UP, or the state that the failing checks call for, with their names
- * and texts appended to reason (at most 255 bytes). NODE_UNKNOWN until every monitor has answered or timed out
- * once, unless a check fails already: keep the earlier opinion meanwhile. Any thread may call it. */
+ * and texts appended to reason (at most 255 bytes). NODE_UNKNOWN until every monitor has answered or timed
+ * out once, unless a check fails already: keep the earlier opinion meanwhile. Any thread may call it. */
 enum node_state monitors_verdict(struct monitors *monitors, struct buffer *reason);
 
 /* Whether a monitor of this name is configured, for settings that refer to one. */
