@@ -126,7 +126,7 @@ static const char *find_misfit(const struct recogniser *recogniser, const char *
     struct span subject = recogniser_subject(span_of(message));
     bool has_text = false;
 
-    for (size_t i = 0; i < recogniser->text.count; i++)
+    for (size_t i = 0; subject.len && i < recogniser->text.count; i++)
         has_text |= memmem(subject.data, subject.len, recogniser->text.items[i],
                            strlen(recogniser->text.items[i])) != NULL;
     if (!has_text || !recogniser->regex)

@@ -402,6 +402,7 @@ static void each_format_is_detected_and_read_in_the_zone(void **unused)
 
 static void add_random_text(uint64_t *seed, struct buffer *out)
 {
+    static const char run[] = JOBCOMP_RUN("COMPLETED", "n9"), tail[] = JOBCOMP_TAIL;
     static const char *const pieces[] = { "|",
                                           "|",
                                           " ",
@@ -413,8 +414,8 @@ static void add_random_text(uint64_t *seed, struct buffer *out)
                                           " JobState=COMPLETED",
                                           " ExitCode=0:0",
                                           " Cluster=c9",
-                                          JOBCOMP_RUN("COMPLETED", "n9"),
-                                          JOBCOMP_TAIL };
+                                          run,
+                                          tail };
 
     for (size_t count = random_below(seed, 7); count > 0; count--)
         buffer_add_text(out, pieces[random_below(seed, ARRAY_SIZE(pieces))]);
