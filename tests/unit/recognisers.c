@@ -1,8 +1,8 @@
 #include "record_text.h"
 #include "workdir.h"
 
-#include "logmgr/recognise/literals.h"
 #include "logmgr/recognise/recognise.h"
+#include "server/literals.h"
 
 /* With one file of the site's, named from a configuration in the same folder. */
 static struct recognisers *load(const char *entries, struct cms_error *err)
