@@ -128,6 +128,28 @@ int command_next_option(int argc, char **argv, const struct command_syntax *synt
     return code;
 }
 
+int command_run_subcommand(int argc, char **argv, const char *help, const struct subcommand *table)
+{
+    const struct command_syntax syntax = { .help = help, .in_order = 1 };
+    char text[200] = "";
+
+    command_next_option(argc, argv, &syntax);
+    for (const struct subcommand *row = table; optind < argc && row->name; row++) {
+        if (strcmp(argv[optind], row->name) == 0) {
+            int first = optind;
+            snprintf(title, sizeof(title), "cms %s %s", argv[0], row->name);
+            optind = 0;
+            return row->run(argc - first, argv + first);
+        }
+    }
+    if (optind < argc)
+        return command_misuse("unknown command '%s'", argv[optind]);
+    for (const struct subcommand *row = table; row->name; row++)
+        snprintf(text + strlen(text), sizeof(text) - strlen(text), "%s%s",
+                 row == table ? "" : row[1].name ? ", " : " or ", row->name);
+    return command_misuse("name a command: %s", text);
+}
+
 const char *command_option_name(const struct option *options, int code)
 {
     while (options->name && options->val != code)

@@ -25,6 +25,7 @@ int command_node(int argc, char **argv);
 int command_jobs(int argc, char **argv);
 int command_job(int argc, char **argv);
 int command_reservations(int argc, char **argv);
+int command_trigger(int argc, char **argv);
 int command_status(int argc, char **argv);
 int command_compact(int argc, char **argv);
 int command_up(int argc, char **argv);
@@ -52,6 +53,14 @@ const char *command_option_name(const struct option *options, int code);
 
 /* Starts a subcommand: names it in messages, and makes command_next_option() begin again. */
 void command_begin(const char *name);
+
+struct subcommand {
+    const char *name;
+    int (*run)(int argc, char **argv);
+};
+
+/* For a command such as "node": runs the row that its first operand names. The table ends with a zeroed row. */
+int command_run_subcommand(int argc, char **argv, const char *help, const struct subcommand *table);
 
 /* The file given with --config, before or after the subcommand, or NULL. */
 const char *command_config(void);

@@ -91,6 +91,14 @@ static const struct section {
           { "polls", "slurm.polls", UNIT_COUNT },
           { "differences", "slurm.events", UNIT_COUNT },
       } },
+    { "triggers",
+      {
+          { "rules", "triggers.rules", UNIT_COUNT },
+          { "fired", "triggers.fired", UNIT_COUNT },
+          { "running", "triggers.running", UNIT_COUNT },
+          { "waiting", "triggers.waiting", UNIT_COUNT },
+          { "lag", "triggers.lag_seconds", UNIT_SECONDS },
+      } },
     { "readers",
       {
           { "searches", "query.searches", UNIT_COUNT },

@@ -59,6 +59,16 @@ static void configure_mirrors(struct cms *cms, const struct client_settings *set
     }
 }
 
+static void configure_triggers(struct cms *cms, const struct client_settings *settings)
+{
+    cms->triggers = cms->managers;
+    cms->triggers.title = "the trigger daemon";
+    cms->triggers.daemon = "triggerd";
+    cms->triggers.endpoints = settings->triggers.items;
+    cms->triggers.count = settings->triggers.count;
+    cms->names_triggers = settings->names_triggers;
+}
+
 static int configure(struct cms *cms, const char *config_path, struct cms_error *err)
 {
     struct client_settings settings;
@@ -76,6 +86,7 @@ static int configure(struct cms *cms, const char *config_path, struct cms_error 
     if (!(cms->managers.credentials = cms->credentials = credentials_create(&settings.proofs)))
         return cms_error_set(err, ENOMEM, "out of memory");
     configure_mirrors(cms, &settings);
+    configure_triggers(cms, &settings);
     return 0;
 }
 
@@ -117,6 +128,7 @@ void cms_set_timeout(struct cms *cms, int timeout_ms)
 {
     cms->managers.timeout = (timeout_ms > 0 ? timeout_ms : 1) * USEC_PER_MSEC;
     cms->mirrors.timeout = cms->managers.timeout;
+    cms->triggers.timeout = cms->managers.timeout;
 }
 
 const char *cms_version(void)

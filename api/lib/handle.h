@@ -12,6 +12,8 @@ struct cms {
     char host[HOST_NAME_MAX + 1];
     struct service managers;
     struct service mirrors; /* if none are configured, the managers, which pass their routes on */
+    struct service triggers;
+    bool names_triggers;
     struct process_sender *_Atomic sender;
 };
 

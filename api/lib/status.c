@@ -7,7 +7,7 @@
 
 struct status_stream {
     struct cms_stream stream;
-    struct service *service, *next_service;
+    struct service *services[4], **service; /* the list ends with NULL */
     size_t asked;
     struct buffer line;
 };
@@ -32,17 +32,15 @@ static enum cms_event next_status(struct cms_stream *stream, int64_t deadline, s
     struct status_stream *status = (struct status_stream *)stream;
     struct span line;
 
-    if (status->asked == status->service->count) {
-        if (!status->next_service)
+    if (status->asked == (*status->service)->count) {
+        if (!*++status->service)
             return CMS_END;
-        status->service = status->next_service;
-        status->next_service = NULL;
         status->asked = 0;
     }
     const struct call_request request = { .http = { .method = "GET", .path = "/v1/status" },
-                                          .only = &status->service->endpoints[status->asked] };
+                                          .only = &(*status->service)->endpoints[status->asked] };
     if (!stream->call)
-        stream->call = call_open(status->service, &request, &stream->waiter, err);
+        stream->call = call_open(*status->service, &request, &stream->waiter, err);
     if (!stream->call)
         return CMS_FAILED;
 
@@ -53,7 +51,7 @@ static enum cms_event next_status(struct cms_stream *stream, int64_t deadline, s
     if (event == CMS_ROW)
         buffer_add(&status->line, line.data, line.len - 1);
     else
-        describe_failure(&status->line, status->service,
+        describe_failure(&status->line, *status->service,
                          event == CMS_END ? "the answer is empty" : err->text);
     close_object(&status->line, request.only, event == CMS_ROW);
     call_close(stream->call);
@@ -75,8 +73,11 @@ struct cms_stream *cms_status(struct cms *cms, struct cms_error *err)
 
     if (!status)
         return NULL;
-    status->service = &cms->managers;
+    struct service **next = status->service = status->services;
+    *next++ = &cms->managers;
     if (cms->mirrors.endpoints != cms->managers.endpoints)
-        status->next_service = &cms->mirrors;
+        *next++ = &cms->mirrors;
+    if (cms->names_triggers)
+        *next = &cms->triggers;
     return &status->stream;
 }

@@ -102,7 +102,10 @@ struct cms_stream *stream_of_call(struct service *service, const struct call_req
     if (!stream)
         return NULL;
     buffer_add_span(&stream->query, request->http.query);
-    kept.http.query = buffer_span(&stream->query);
+    buffer_add_span(&stream->query, request->http.body);
+    kept.http.query = span_make(buffer_span(&stream->query).data, request->http.query.len);
+    if (request->http.body.len && !stream->query.failed)
+        kept.http.body = span_after(buffer_span(&stream->query), request->http.query.len);
     if (stream->query.failed)
         cms_error_set(err, ENOMEM, "out of memory");
     else

@@ -27,7 +27,7 @@ struct cms_stream {
 /* A zeroed struct of the kind's size, or NULL. */
 void *stream_create(const struct stream_kind *kind, struct cms_error *err);
 
-/* The stream of one call's answer. The request's query is copied; it has no body. */
+/* The stream of one call's answer. The request's query and body are copied. */
 struct cms_stream *stream_of_call(struct service *service, const struct call_request *request,
                                   struct cms_error *err);
 
