@@ -146,7 +146,10 @@ int command_run_subcommand(int argc, char **argv, const char *help, const struct
         return command_misuse("unknown command '%s'", argv[optind]);
     for (const struct subcommand *row = table; row->name; row++)
         snprintf(text + strlen(text), sizeof(text) - strlen(text), "%s%s",
-                 row == table ? "" : row[1].name ? ", " : " or ", row->name);
+                 row == table  ? ""
+                 : row[1].name ? ", "
+                               : " or ",
+                 row->name);
     return command_misuse("name a command: %s", text);
 }
 

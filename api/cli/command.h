@@ -59,7 +59,8 @@ struct subcommand {
     int (*run)(int argc, char **argv);
 };
 
-/* For a command such as "node": runs the row that its first operand names. The table ends with a zeroed row. */
+/* For a command such as "node": runs the row that its first operand names. The table ends with a zeroed row.
+ */
 int command_run_subcommand(int argc, char **argv, const char *help, const struct subcommand *table);
 
 /* The file given with --config, before or after the subcommand, or NULL. */

@@ -4,23 +4,24 @@
 #include "cli/command.h"
 
 static const struct subcommand commands[] = {
-    { "show", command_node_show },     { "history", command_node_history }, { "watch", command_node_watch },
-    { "set", command_node_set },       { "clear", command_node_clear },     { "note", command_node_note },
+    { "show", command_node_show },     { "history", command_node_history },
+    { "watch", command_node_watch },   { "set", command_node_set },
+    { "clear", command_node_clear },   { "note", command_node_note },
     { "import", command_node_import }, { 0 },
 };
 
 static const char help[] = "Usage: cms node COMMAND [OPTION]...\n"
-            "Show or change what is known of nodes.\n\n"
-            "  show NODESET       names, place, hardware, state and each source's opinion\n"
-            "  history NODESET    changes of state and notes, oldest first\n"
-            "  watch [NODESET]    the same, as they happen\n"
-            "  set NODESET        give a state, a reason or attributes\n"
-            "  clear NODESET      drop an opinion\n"
-            "  note NODESET TEXT  add a note to the history\n"
-            "  import FILE        add nodes to the inventory\n\n"
-            "cms node COMMAND --help has a command's options.\n\n"
-            "Example:\n"
-            "  cms node set nid00017 --state drain --reason 'bad DIMM'\n";
+                           "Show or change what is known of nodes.\n\n"
+                           "  show NODESET       names, place, hardware, state and each source's opinion\n"
+                           "  history NODESET    changes of state and notes, oldest first\n"
+                           "  watch [NODESET]    the same, as they happen\n"
+                           "  set NODESET        give a state, a reason or attributes\n"
+                           "  clear NODESET      drop an opinion\n"
+                           "  note NODESET TEXT  add a note to the history\n"
+                           "  import FILE        add nodes to the inventory\n\n"
+                           "cms node COMMAND --help has a command's options.\n\n"
+                           "Example:\n"
+                           "  cms node set nid00017 --state drain --reason 'bad DIMM'\n";
 
 int command_node(int argc, char **argv)
 {

@@ -90,6 +90,8 @@ static const struct section {
       {
           { "polls", "slurm.polls", UNIT_COUNT },
           { "differences", "slurm.events", UNIT_COUNT },
+          { "drained", "slurm_drain.drained", UNIT_COUNT },
+          { "undrained", "slurm_drain.resumed", UNIT_COUNT },
       } },
     { "triggers",
       {

@@ -21,8 +21,8 @@ struct cms_stream *cms_trigger_reload(struct cms *cms, struct cms_error *err)
     return stream_of_call(&cms->triggers, &request, err);
 }
 
-struct cms_stream *cms_trigger_mute(struct cms *cms, const char *name, const char *nodes, const char *duration,
-                                    struct cms_error *err)
+struct cms_stream *cms_trigger_mute(struct cms *cms, const char *name, const char *nodes,
+                                    const char *duration, struct cms_error *err)
 {
     struct call_request request = { .http = { .method = "POST", .path = "/v1/trigger/mute" } };
     struct cms_stream *stream = NULL;

@@ -71,9 +71,11 @@ static int plan_node(struct planning *planning, struct span record, struct cms_e
     enum drain_order order = drain_step(note, &view, node->opinions, node->opinion_count);
     if (order != DRAIN_LEAVE)
         add_order(planning->plan->orders, buffer_text(&note->asked), name, view.reason);
-    if (was_asked || order == DRAIN_SET || was_seen != (buffer_len(&note->seen) > 0) || was_as_of != note->as_of)
-        sql_batch_add(&planning->saving, DB_VALUES(DB_NUMBER(number + 1), DB_TEXT(buffer_span(&note->seen)),
-                                                   DB_TEXT(buffer_span(&note->asked)), DB_NUMBER(note->as_of)));
+    if (was_asked || order == DRAIN_SET || was_seen != (buffer_len(&note->seen) > 0) ||
+        was_as_of != note->as_of)
+        sql_batch_add(&planning->saving,
+                      DB_VALUES(DB_NUMBER(number + 1), DB_TEXT(buffer_span(&note->seen)),
+                                DB_TEXT(buffer_span(&note->asked)), DB_NUMBER(note->as_of)));
     planning->plan->has_notes |= !drain_note_is_empty(note);
     return 0;
 }
@@ -100,7 +102,8 @@ int drain_plan_build(struct change *change, void *context, struct cms_error *err
         .plan = context,
         .change = change,
         .table = change_memory(change, &nodes_part),
-        .saving = { .connection = change_connection(change), .head = "REPLACE INTO slurm_drain (node_id, seen, asked, as_of) VALUES " },
+        .saving = { .connection = change_connection(change),
+                    .head = "REPLACE INTO slurm_drain (node_id, seen, asked, as_of) VALUES " },
     };
 
     json_decref(planning.plan->orders);

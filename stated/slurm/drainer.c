@@ -32,7 +32,8 @@ struct drainer {
     uint64_t wishes;
 };
 
-static int scontrol(struct drainer *drainer, const char *const *argv, struct buffer *out, struct cms_error *err)
+static int scontrol(struct drainer *drainer, const char *const *argv, struct buffer *out,
+                    struct cms_error *err)
 {
     return slurm_run(&drainer->settings, argv, NULL, &drainer->is_stopping, out, err);
 }
@@ -65,8 +66,12 @@ static int update(struct drainer *drainer, const char *reason, const char *names
     buffer_add_text(&nodes, "NodeName=");
     buffer_printf(&why, "Reason=%s", reason);
     int count = add_unchanged(drainer, names, old_reasons, &nodes, err);
-    const char *const argv[] = { "scontrol", "update", buffer_text(&nodes), *reason ? "State=DRAIN" : "State=UNDRAIN",
-                                 *reason ? buffer_text(&why) : NULL, NULL };
+    const char *const argv[] = { "scontrol",
+                                 "update",
+                                 buffer_text(&nodes),
+                                 *reason ? "State=DRAIN" : "State=UNDRAIN",
+                                 *reason ? buffer_text(&why) : NULL,
+                                 NULL };
     if (count > 0 && leases_fence(drainer->mirror->leases, EVENTS_LEASE) != drainer->fence)
         count = cms_error_set(err, ESTALE, "another mirror has taken over");
     if (count > 0 && scontrol(drainer, argv, &output, err) < 0)
@@ -139,7 +144,8 @@ static uint64_t digest_wishes(const struct node_table *table)
         if (!drain_is_wanted(node->opinions, node->opinion_count))
             continue;
         for (size_t j = 0; j < node->opinion_count; j++)
-            digest = (digest + i + (uint64_t)node->opinions[j].since + node->opinions[j].state) * 1099511628211U;
+            digest =
+                (digest + i + (uint64_t)node->opinions[j].since + node->opinions[j].state) * 1099511628211U;
     }
     return digest;
 }
@@ -158,7 +164,8 @@ static bool is_pass_due(struct drainer *drainer)
         drainer->wishes = digest_wishes(ledger_memory(ledger, &nodes_part));
         ledger_unlock(ledger);
     }
-    return drainer->fence != old_fence || drainer->wishes != old_wishes || clock_steady() >= drainer->next_pass;
+    return drainer->fence != old_fence || drainer->wishes != old_wishes ||
+           clock_steady() >= drainer->next_pass;
 }
 
 static void *run(void *context)

@@ -46,7 +46,8 @@ static void slurm_follows_us_but_never_against_a_person(void **unused)
         const char *reason = reasons[random_below(&seed, ARRAY_SIZE(reasons))];
         size_t event = random_below(&seed, 8);
         if (event < 3) {
-            *opinion = (struct opinion){ opinion->source, reason, "", random_below(&seed, NODE_STATES), time, time };
+            *opinion =
+                (struct opinion){ opinion->source, reason, "", random_below(&seed, NODE_STATES), time, time };
         } else if (event == 3) {
             set_in_slurm(&world, span_of(random_below(&seed, 2) ? reason : ""), true);
         } else if (event < 7) {

@@ -47,8 +47,8 @@ static void show_event(struct listing *listing, struct cms_row *record, struct o
 
     table_add_time(table, cms_row_time(record, "time"));
     table_add(table, COLOUR_BOLD, cms_row_text(record, "fields.trigger"));
-    show_add_short_nodes(table_begin_cell(table, COLOUR_CYAN), span_of(nodes ? nodes : cms_row_text(record, "host")),
-                         true);
+    show_add_short_nodes(table_begin_cell(table, COLOUR_CYAN),
+                         span_of(nodes ? nodes : cms_row_text(record, "host")), true);
     table_add(table, result && strcmp(result, "ok") != 0 ? COLOUR_RED : COLOUR_NONE,
               span_starts_with(span_of(type), TYPE_PREFIX) ? type + strlen(TYPE_PREFIX) : type);
     struct buffer *what = table_begin_cell(table, COLOUR_NONE);

@@ -57,7 +57,8 @@ static void add_notes(struct buffer *out, struct cms_row *rule)
     }
     for (size_t i = 0; i < ARRAY_SIZE(unfinished); i++)
         if (cms_row_number(rule, unfinished[i]))
-            buffer_printf(begin_note(out, start), "%d %s", (int)cms_row_number(rule, unfinished[i]), unfinished[i]);
+            buffer_printf(begin_note(out, start), "%d %s", (int)cms_row_number(rule, unfinished[i]),
+                          unfinished[i]);
     show_add_value(out, buffer_len(out) > start ? "; " : "", rule, "description");
     buffer_add_text(out, buffer_len(out) > start ? "" : "-");
 }

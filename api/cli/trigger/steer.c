@@ -115,8 +115,9 @@ static int send_request(struct request *request)
     if (!cms)
         return EXIT_TROUBLE;
     output_open(&output, OUTPUT_DATA);
-    struct cms_stream *answer = request->name ? cms_trigger_mute(cms, request->name, nodes, request->duration, &err)
-                                              : cms_trigger_reload(cms, &err);
+    struct cms_stream *answer = request->name
+                                    ? cms_trigger_mute(cms, request->name, nodes, request->duration, &err)
+                                    : cms_trigger_reload(cms, &err);
     int status = session_show(answer, &err, &output, &handler);
     cms_close(cms);
     return status;
@@ -134,10 +135,10 @@ static int mute(int argc, char **argv, const struct command_syntax *syntax, stru
 {
     read_options(argc, argv, syntax, &request);
     request.name = argv[optind];
-    int status = optind + 1 != argc      ? command_misuse("name one rule; cms trigger list shows them")
-                 : !request.duration     ? command_misuse("say for how long, as in --for 2h")
+    int status = optind + 1 != argc     ? command_misuse("name one rule; cms trigger list shows them")
+                 : !request.duration    ? command_misuse("say for how long, as in --for 2h")
                  : request.nodes.failed ? command_fail("out of memory")
-                                         : send_request(&request);
+                                        : send_request(&request);
     buffer_release(&request.nodes);
     return status;
 }

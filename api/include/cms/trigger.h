@@ -20,8 +20,8 @@ struct cms_stream *cms_trigger_reload(struct cms *cms, struct cms_error *err);
 
 /* Keeps a rule from firing for a duration such as "2h"; "0" ends a mute. nodes is a node set, or NULL for the
  * whole rule. One row comes when that is saved: "name", "nodes" and "until". */
-struct cms_stream *cms_trigger_mute(struct cms *cms, const char *name, const char *nodes, const char *duration,
-                                    struct cms_error *err);
+struct cms_stream *cms_trigger_mute(struct cms *cms, const char *name, const char *nodes,
+                                    const char *duration, struct cms_error *err);
 
 #ifdef __cplusplus
 }
