@@ -26,9 +26,13 @@ lint-python:
 lint-man:
 	@! for page in $(MAN_PAGES); do groff -t -k -mandoc -Tutf8 -ww -z $$page 2>&1; done | grep .
 
+# How far the analyser follows each function. Its default, 225000, takes ten times as long: too long for CI.
+TIDY_NODES := 15000
+
 # A stamp for each file that passed, so that only what has changed is checked again.
 lint-tidy: $(patsubst %.c,$(B)/lint/%.ok,$(filter %.c,$(C_FILES)))
 
 $(B)/lint/%.ok: %.c .clang-tidy | $(GENERATED)
-	$(call step,TIDY,$<) clang-tidy --quiet $< -- $(DEFINES) $(INCLUDES) -fno-caret-diagnostics
+	$(call step,TIDY,$<) clang-tidy --quiet $< -- $(DEFINES) $(INCLUDES) -fno-caret-diagnostics \
+		-Xclang -analyzer-config -Xclang max-nodes=$(TIDY_NODES)
 	@$(CC) $(DEFINES) $(INCLUDES) -MM -MP -MT $@ -MF $(@:.ok=.d) $< && touch $@

@@ -17,8 +17,9 @@ static inline bool host_is_address(struct span host)
 /* syslog-ng's chained names are SOURCE@HOST and HOST/RELAY/RELAY. Returns the HOST. */
 static inline struct span host_unchained(struct span name)
 {
+    if (!name.len)
+        return name;
     const char *slash = memchr(name.data, '/', name.len);
-
     if (slash && slash > name.data)
         name.len = (size_t)(slash - name.data);
     const char *at = memchr(name.data, '@', name.len), *end = name.data + name.len;
