@@ -1,4 +1,5 @@
 /* main.c - cms-logmgrd: the manager's routes, on the common daemon skeleton. */
+#include "logmgr/dry_run.h"
 #include "logmgr/input/routes.h"
 #include "logmgr/manager.h"
 #include "server/daemon.h"
@@ -96,5 +97,7 @@ static const struct daemon_type logmgrd = {
 
 int main(int argc, char **argv)
 {
+    if (argc > 1 && strcmp(argv[1], "--parse") == 0)
+        return dry_run_main(argc, argv);
     return daemon_main(&logmgrd, argc, argv);
 }

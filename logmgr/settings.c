@@ -33,6 +33,15 @@ struct recognisers *manager_settings_recognisers(const struct manager_settings *
     return recognisers_load(config_locate(settings->place, "recognisers"), settings->recognisers, err);
 }
 
+struct recognisers *manager_settings_only_recognisers(const config_setting_t *logmgr, struct cms_error *err)
+{
+    struct logmgr_group group = { 0 };
+
+    if (config_read_group(logmgr, keys, ARRAY_SIZE(keys), &group, err) < 0)
+        return NULL;
+    return recognisers_load(config_locate(logmgr, "recognisers"), group.recognisers, err);
+}
+
 static int check_recognisers(const struct manager_settings *settings, struct cms_error *err)
 {
     struct recognisers *recognisers = manager_settings_recognisers(settings, err);

@@ -21,5 +21,7 @@ int manager_settings_read(const struct config_sections *sections, void *result, 
 /* Reads their files again. The caller drops the result. */
 struct recognisers *manager_settings_recognisers(const struct manager_settings *settings,
                                                  struct cms_error *err);
+/* The same from the section logmgr, which may be NULL, without checking the rest of it. */
+struct recognisers *manager_settings_only_recognisers(const config_setting_t *logmgr, struct cms_error *err);
 
 #endif

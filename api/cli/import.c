@@ -1,7 +1,7 @@
 /* import.c - cms import: adding log files as history. */
 #include "cli/command.h"
-#include "cli/line_reader.h"
 #include "cli/session.h"
+#include "common/line_reader.h"
 #include "common/text.h"
 #include "common/units.h"
 
@@ -12,8 +12,6 @@
 #include <unistd.h>
 
 enum {
-    PART_SIZE = 1 << 20,
-    LINE_LEN_MAX = 4 << 20, /* far more than the largest record takes as JSON */
     NAME_WIDTH = 32
 };
 
@@ -158,7 +156,7 @@ static int send_lines(struct import *import, struct file *file, struct cms_error
         buffer_add_span(&file->part, line);
         buffer_add_char(&file->part, '\n');
         file->lines_read++;
-        if (buffer_len(&file->part) >= PART_SIZE && send_part(import, file, err) < 0)
+        if (buffer_len(&file->part) >= IMPORT_PART_SIZE && send_part(import, file, err) < 0)
             return -1;
     }
     /* Even for an empty file, the manager checks the options and shows that it is there. */
@@ -176,7 +174,7 @@ static int prepare(const struct import *import, struct cms *cms, struct file *fi
         return cms_error_set(err, errno, "%m");
     file->size = S_ISREG(about.st_mode) ? about.st_size : 0;
     file->reader = (struct line_reader){ .source = source_create(fd, true, err),
-                                         .max_len = LINE_LEN_MAX,
+                                         .max_len = IMPORT_LINE_MAX,
                                          .allows_cr = true };
     if (!file->reader.source || !(file->import = cms_import_open(cms, err)))
         return -1;

@@ -1,7 +1,7 @@
 /* log.c - cms log: adding a message, or a record for each line of standard input. */
 #include "cli/command.h"
-#include "cli/line_reader.h"
 #include "cli/session.h"
+#include "common/line_reader.h"
 #include "common/record.h"
 
 #include <errno.h>

@@ -3,7 +3,7 @@
 #include "cli/node.h"
 #include "cli/session.h"
 #include "cli/show_state.h"
-#include "cli/source.h"
+#include "common/source.h"
 #include "common/units.h"
 
 #include <errno.h>

@@ -3,19 +3,11 @@
 #include "common/clock.h"
 #include "common/cursor.h"
 #include "common/take.h"
-#include "common/units.h"
 #include "logmgr/input/http_batch.h"
 #include "logmgr/input/routes.h"
 #include "logmgr/parse/lines.h"
 #include "logmgr/recognise/finding.h"
 #include "server/memory.h"
-
-#include <errno.h>
-
-enum {
-    FIRST_YEAR = 1970,
-    LAST_YEAR = 9999
-};
 
 struct import {
     struct http_batch batch;
@@ -26,18 +18,16 @@ struct import {
 
 static int open_parser(struct import *import, const struct http_request *request, struct cms_error *err)
 {
-    const char *year_text = http_param(request, "year"), *state = http_param(request, "state");
-    int64_t year = 0;
+    const char *state = http_param(request, "state");
+    int year = line_settings_parse_year(http_param(request, "year"), err);
 
-    if (year_text && units_parse_number(year_text, FIRST_YEAR, LAST_YEAR, &year, err) < 0)
-        return cms_error_set(err, EINVAL, "bad year: %s", err->text);
-    if (!(import->zone = zone_open(http_param(request, "tz"), err)))
+    if (year < 0 || !(import->zone = zone_open(http_param(request, "tz"), err)))
         return -1;
 
     struct line_settings settings = { .format = http_param(request, "format"),
                                       .columns = http_param(request, "columns"),
                                       .zone = import->zone,
-                                      .year = (int)year,
+                                      .year = year,
                                       .keep_origin = http_caller(request)->role == ROLE_ADMIN };
     if (!(import->parser = line_parser_create(&settings, err)))
         return -1;

@@ -92,6 +92,16 @@ static int set_columns(struct line_state *state, const char *columns, struct cms
     return sacct_columns_set(&state->columns, columns, err);
 }
 
+int line_settings_parse_year(const char *text, struct cms_error *err)
+{
+    const int64_t first = 1970, last = 9999;
+    int64_t year = 0;
+
+    if (text && units_parse_number(text, first, last, &year, err) < 0)
+        return cms_error_set(err, EINVAL, "bad year: %s", err->text);
+    return (int)year;
+}
+
 struct line_parser *line_parser_create(const struct line_settings *settings, struct cms_error *err)
 {
     const struct format *format = settings->format ? find_format(settings->format) : &undetected;

@@ -13,6 +13,9 @@ struct line_settings {
     bool keep_origin;        /* an export's records keep their origin and trust; else no line can set those */
 };
 
+/* A year as a user gave it; 0 for NULL, or -1. */
+int line_settings_parse_year(const char *text, struct cms_error *err);
+
 struct line_parser;
 
 /* Fails for an unknown format, and lists the known ones. */

@@ -1,5 +1,5 @@
 /* cli_lines.c - a file gives the same lines however it is packed, and however its bytes arrive. */
-#include "cli/line_reader.h"
+#include "common/line_reader.h"
 #include "unit.h"
 
 #include <sys/socket.h>

@@ -6,15 +6,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <libgen.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-#define SYSTEM_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/usr/libexec"
 
 enum {
     STOP_SECONDS = 60,
@@ -38,36 +35,6 @@ static struct file_name file_name(const char *folder, const char *name, const ch
 void process_pause(void)
 {
     usleep(PAUSE_USEC);
-}
-
-/* Relative entries are passed over: they would count from the stack, not from the user's folder. */
-static bool find_in(const char *folders, const char *name, char path[PATH_MAX])
-{
-    while (folders && *folders) {
-        int len = (int)strcspn(folders, ":");
-        if (*folders == '/' && snprintf(path, PATH_MAX, "%.*s/%s", len, folders, name) < PATH_MAX &&
-            access(path, X_OK) == 0)
-            return true;
-        folders += len + (folders[len] == ':');
-    }
-    return false;
-}
-
-static bool find_beside_us(const char *relative, const char *name, char path[PATH_MAX])
-{
-    char self[PATH_MAX];
-    return realpath("/proc/self/exe", self) &&
-           snprintf(path, PATH_MAX, "%s/%s%s", dirname(self), relative, name) < PATH_MAX &&
-           access(path, X_OK) == 0;
-}
-
-int process_find_program(const char *name, char path[PATH_MAX], struct cms_error *err)
-{
-    if (find_beside_us("", name, path) || find_beside_us("../sbin/", name, path) ||
-        find_in(getenv("PATH"), name, path) || find_in(SYSTEM_PATH, name, path))
-        return 0;
-    return cms_error_set(err, ENOENT, "cannot find the program %s: install it, or add its folder to PATH",
-                         name);
 }
 
 static void reset_signals(void)

@@ -5,7 +5,7 @@
 #ifndef CLI_STACK_PROCESS_H
 #define CLI_STACK_PROCESS_H
 
-#include "common/error.h"
+#include "common/find_program.h"
 
 #include <limits.h>
 #include <stdbool.h>
@@ -16,9 +16,6 @@ struct process {
     pid_t pid;       /* set by process_start() */
     off_t log_start; /* where this run's messages begin */
 };
-
-/* Looks beside cms, in its ../sbin, in PATH and in the system's sbin folders. The path is absolute. */
-int process_find_program(const char *name, char path[PATH_MAX], struct cms_error *err);
 
 /* Starts argv[0] in a session of its own, with none of our descriptors but input_fd (-1: none). */
 int process_start(struct process *process, const char *const *argv, int input_fd, struct cms_error *err);

@@ -1,8 +1,14 @@
 /* line_reader.h - a source's lines as they come, in bounded memory. */
-#ifndef CLI_LINE_READER_H
-#define CLI_LINE_READER_H
+#ifndef COMMON_LINE_READER_H
+#define COMMON_LINE_READER_H
 
-#include "cli/source.h"
+#include "common/source.h"
+
+/* How a log file is read for an import. The format and year are detected from the first part. */
+enum {
+    IMPORT_PART_SIZE = 1 << 20,
+    IMPORT_LINE_MAX = 4 << 20, /* far more than the largest record takes as JSON */
+};
 
 /* The caller sets the first three members and zeroes the rest. */
 struct line_reader {

@@ -1,4 +1,4 @@
-#include "cli/source.h"
+#include "common/source.h"
 
 #include <errno.h>
 #include <iconv.h>

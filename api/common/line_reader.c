@@ -1,4 +1,4 @@
-#include "cli/line_reader.h"
+#include "common/line_reader.h"
 
 #include <errno.h>
 

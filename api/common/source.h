@@ -1,6 +1,6 @@
 /* source.h - a file's text as it comes, without gzip, UTF-16 or a byte order mark. */
-#ifndef CLI_SOURCE_H
-#define CLI_SOURCE_H
+#ifndef COMMON_SOURCE_H
+#define COMMON_SOURCE_H
 
 #include "common/buffer.h"
 #include "common/error.h"
