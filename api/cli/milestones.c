@@ -3,6 +3,9 @@
 #include "cli/show_state.h"
 #include "common/clock.h"
 
+/* How far two sources may disagree on one start. */
+#define START_SLACK (2 * USEC_PER_SEC)
+
 static const struct kind {
     const char *type, *verb;
     bool has_outcome;
@@ -36,14 +39,27 @@ static bool agree(struct cms_row *job, const char *job_key, struct cms_row *even
     return span_equal(span_of(cms_row_text(job, job_key)), span_of(cms_row_text(event, event_key)));
 }
 
+static bool is_own(struct cms_row *job, struct cms_row *event)
+{
+    return agree(job, "id", event, "job") && agree(job, "step", event, "fields.step");
+}
+
+/* The last reports of a requeued run come after the job is submitted again. */
+static bool ends_earlier_run(struct cms_row *job, struct cms_row *event)
+{
+    int64_t start = cms_row_time(job, "start"), its_start = cms_row_time(event, "fields.start");
+
+    return milestone_is(event) && kind_of(event)->has_outcome && is_own(job, event) && start &&
+           (its_start ? its_start : cms_row_time(event, "time")) < start - START_SLACK;
+}
+
 void milestone_add(struct buffer *out, struct cms_row *job, struct cms_row *event)
 {
     const struct kind *kind = kind_of(event);
-    bool is_same_job = agree(job, "id", event, "job");
     /* The job's own outcome has been settled among all its sources. */
-    bool is_settled = is_same_job && agree(job, "step", event, "fields.step") && cms_row_text(job, "end");
+    bool is_settled = is_own(job, event) && cms_row_text(job, "end");
 
-    if (!is_same_job && show_add_value(out, "job ", event, "job"))
+    if (!agree(job, "id", event, "job") && show_add_value(out, "job ", event, "job"))
         buffer_add_char(out, ' ');
     if (show_add_value(out, "step ", event, "fields.step"))
         buffer_add_char(out, ' ');
@@ -79,7 +95,7 @@ void milestones_choose(struct milestones *milestones, struct cms_row *job)
     struct cms_row *event;
 
     for (size_t i = 0; (event = cms_row_item(job, "events", i)); i++) {
-        if (!milestone_is(event))
+        if (!milestone_is(event) || ends_earlier_run(job, event))
             continue;
         const struct choice own = { cms_row_time(event, "time"), i };
         buffer_clear(&key);
@@ -93,14 +109,15 @@ void milestones_choose(struct milestones *milestones, struct cms_row *job)
     buffer_release(&key);
 }
 
-bool milestones_repeat(const struct milestones *milestones, struct cms_row *event, size_t index)
+bool milestones_omit(const struct milestones *milestones, struct cms_row *job, struct cms_row *event,
+                     size_t index)
 {
     struct buffer key = { 0 };
 
     add_key(&key, event);
     const struct choice *choice = find_choice(milestones, buffer_span(&key));
     buffer_release(&key);
-    return choice && choice->index != index;
+    return (choice && choice->index != index) || ends_earlier_run(job, event);
 }
 
 void milestones_release(struct milestones *milestones)

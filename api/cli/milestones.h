@@ -19,8 +19,9 @@ bool milestone_is(struct cms_row *event);
 void milestone_add(struct buffer *out, struct cms_row *job, struct cms_row *event);
 
 void milestones_choose(struct milestones *milestones, struct cms_row *job);
-/* Whether another event than the one at this index tells its milestone. */
-bool milestones_repeat(const struct milestones *milestones, struct cms_row *event, size_t index);
+/* Whether the event at this index is a milestone that another tells better, or one of an earlier run. */
+bool milestones_omit(const struct milestones *milestones, struct cms_row *job, struct cms_row *event,
+                     size_t index);
 void milestones_release(struct milestones *milestones);
 
 #endif

@@ -7,6 +7,7 @@
 #include "common/text.h"
 
 static const struct option options[] = {
+    { "nodes", required_argument, NULL, 'w' },
     { "since", required_argument, NULL, OPTION_AFTER_LISTING },
     { "until", required_argument, NULL, OPTION_AFTER_LISTING + 1 },
     { "limit", required_argument, NULL, 'n' },
@@ -16,6 +17,7 @@ static const struct option options[] = {
 static const struct command_syntax history_syntax = {
     .help = "Usage: cms node history [OPTION]... [NODESET]...\n"
             "Show the changes of state and the notes of nodes, oldest first.\n\n"
+            "  -w, --nodes NODESET  the same as a NODESET\n"
             "      --since TIME     from 2026-12-24, 13:05, today or an age: 2h\n"
             "      --until TIME     and before this\n"
             "  -n, --limit N        only the newest N\n" LISTING_HELP "\n"

@@ -5,11 +5,16 @@
 #include "cli/show_state.h"
 #include "common/text.h"
 
-static const struct option options[] = { { "at", required_argument, NULL, OPTION_AFTER_LISTING }, { 0 } };
+static const struct option options[] = {
+    { "nodes", required_argument, NULL, 'w' },
+    { "at", required_argument, NULL, OPTION_AFTER_LISTING },
+    { 0 },
+};
 
 static const struct command_syntax syntax = {
     .help = "Usage: cms node show [OPTION]... NODESET...\n"
             "Show each node's names, place, hardware and state, and what each source thinks of it.\n\n"
+            "  -w, --nodes NODESET  the same as a NODESET\n"
             "      --at TIME        its state as it was then\n" LISTING_HELP "\n"
             "Example:\n"
             "  cms node show c4-2c0s2n0\n",
@@ -132,10 +137,13 @@ int command_node_show(int argc, char **argv)
 {
     static const struct listing_form form = { .ask = cms_nodes, .row = show_node };
     struct listing listing = { 0 };
+    bool has_nodes = false;
 
-    for (int code; (code = command_next_option(argc, argv, &syntax)) != -1;)
+    for (int code; (code = command_next_option(argc, argv, &syntax)) != -1;) {
+        has_nodes |= code == 'w';
         listing_take_option(&listing, &syntax, code);
-    if (optind == argc)
+    }
+    if (optind == argc && !has_nodes)
         exit(command_misuse("name a NODESET"));
     for (int i = optind; i < argc; i++)
         listing_add(&listing, "nodes", argv[i]);

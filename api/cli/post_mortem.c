@@ -194,7 +194,7 @@ static void show_events(struct cms_row *job, struct output *output)
     table_add_header(&table, start ? " TIME AFTER KIND NODES EVENT" : " TIME  KIND NODES EVENT", output);
     milestones_choose(&milestones, job);
     for (size_t i = 0; (event = cms_row_item(job, "events", i)); i++)
-        if (is_first_failure(event) || !milestones_repeat(&milestones, event, i))
+        if (is_first_failure(event) || !milestones_omit(&milestones, job, event, i))
             add_event(&table, job, event, output);
     milestones_release(&milestones);
     table_finish(&table, output);

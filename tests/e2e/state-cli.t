@@ -75,6 +75,7 @@ test_expect_success 'show and history tell a node, its notes and its past' '
     grep "place  *cabinet c0-0, chassis c0-0c0, slot c0-0c0s4" out && grep "rack  *12" out &&
     cms node history c0-0c0s4 >out && cat out && grep "nid\[00016-00019\]  *unknown -> up" out &&
     grep "nid00017  *up -> drain" out && tail -n 1 out | grep "note: ticket 4471" &&
+    cms node history -w c0-0c0s4 | test_cmp out - && cms node show -w nid17 | grep -x nid00017 &&
     test_expect_code 1 cms node show absent 2>err && grep absent err
 '
 

@@ -120,12 +120,46 @@ static void a_post_mortem_marks_and_quotes_the_first_failure(void **unused)
                        "Job 9: state unknown\n\nNo failure was logged on its nodes.\n");
 }
 
+#define MILESTONE(type, clock, more)                                                                         \
+    "{\"kind\":\"job\",\"job\":\"7\",\"type\":\"job." type "\",\"time\":\"2026-12-24T" clock "Z\"" more "}"
+
+static void a_milestone_is_told_once_and_only_of_this_run(void **unused)
+{
+    static const char *const events[] = {
+        MILESTONE("end", "06:59:00", ""),
+        MILESTONE("start", "07:00:00.5", ""),
+        MILESTONE("end", "07:00:03", ",\"fields\":{\"start\":\"2026-12-24T06:00:00Z\"}"),
+        MILESTONE("start", "07:00:08", ""),
+        MILESTONE("end", "07:09:00", ",\"fields\":{\"step\":\"0\",\"state\":\"CANCELLED\"}"),
+        MILESTONE("end", "07:10:00", ",\"fields\":{\"state\":\"FAILED\"}"),
+        MILESTONE("end", "07:10:07", ""),
+    };
+    struct buffer json = { 0 };
+
+    (void)unused;
+    buffer_add_text(&json, "{\"id\":\"7\",\"state\":\"TIMEOUT\",\"start\":\"2026-12-24T07:00:00Z\","
+                           "\"end\":\"2026-12-24T07:10:00Z\",\"events\":[");
+    for (size_t i = 0; i < ARRAY_SIZE(events); i++)
+        buffer_printf(&json, "%s%s", events[i], i + 1 < ARRAY_SIZE(events) ? "," : "]}");
+    assert_post_mortem(buffer_text(&json),
+                       "Job 7: TIMEOUT\n"
+                       "  started      2026-12-24 07:00:00\n"
+                       "  ended        2026-12-24 07:10:00, after running 10m\n\n"
+                       "  TIME                 AFTER  KIND  NODES  EVENT\n"
+                       "  2026-12-24 07:00:00    +0s  job   -      started\n"
+                       "  2026-12-24 07:09:00    +9m  job   -      step 0 ended: CANCELLED\n"
+                       "  2026-12-24 07:10:00   +10m  job   -      ended: TIMEOUT\n\n"
+                       "No failure was logged on its nodes.\n");
+    buffer_release(&json);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_long_node_set_is_cut_between_names),
         cmocka_unit_test(many_reasons_fit_a_screen_and_every_node_is_counted),
         cmocka_unit_test(a_post_mortem_marks_and_quotes_the_first_failure),
+        cmocka_unit_test(a_milestone_is_told_once_and_only_of_this_run),
     };
 
     setenv("TZ", "UTC", 1);
