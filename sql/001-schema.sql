@@ -491,9 +491,9 @@ SELECT CAST('1970-01-01' AS DATETIME(6)) + INTERVAL e.time MICROSECOND AS time, 
 FROM node_event e JOIN node n ON n.id = e.node_id
 WHERE e.kind <> 'confirm';
 
--- A node has its name in the inventory, so that this joins the views nodes and log.
+-- node is the scheduler's name and has an index. host is the inventory's, which joins the views nodes and log.
 CREATE OR REPLACE ALGORITHM = MERGE VIEW job_nodes AS
-SELECT r.run, r.id, COALESCE(n.name, l.node) AS node, r.user, r.state,
+SELECT r.run, r.id, l.node, COALESCE(n.name, l.node) AS host, r.user, r.state,
     CAST('1970-01-01' AS DATETIME(6)) + INTERVAL r.start_time MICROSECOND AS start,
     CAST('1970-01-01' AS DATETIME(6)) + INTERVAL r.end_time MICROSECOND AS end
 FROM job_run r JOIN node_list l USING (node_list)

@@ -155,7 +155,7 @@ test_expect_success 'a filter takes any name of a node, even one that the invent
     printf "name,cname,aliases\nnid09001,c9-0c0s0n1,gpu1\nnid09003,c8-0c0s0n1,gpu3\n" >nodes.csv && cms node import nodes.csv &&
     ids_are 9001 nodes=nid09001 && ids_are 9001 "nodes=c9-0&steps=1" && ids_are "" nodes=c8-0 &&
     node_is nid09001 "unknown 9001" && node_is nid09003 unknown &&
-    output_is "gpu2,nid09001" cms sql "SELECT GROUP_CONCAT(node ORDER BY node) FROM job_nodes WHERE id = \"9001\""
+    output_is "gpu2,nid09001" cms sql "SELECT GROUP_CONCAT(host ORDER BY host) FROM job_nodes WHERE id = \"9001\""
 '
 
 test_expect_success 'an import changes no node, and its old running job is not present' '
