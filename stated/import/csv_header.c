@@ -28,6 +28,8 @@ static const struct meaning {
     { "chassis", "chassis cage enclosure", CSV_CHASSIS, NODE_COLUMN_CHASSIS, QUANTITY_NONE },
     { "slot", "slot blade", CSV_SLOT, NODE_COLUMN_SLOT, QUANTITY_NONE },
     { "type", "type nodetype", CSV_TYPE, NODE_COLUMN_TYPE, QUANTITY_NONE },
+    { "state", "state nodestate", CSV_STATE, 0, QUANTITY_NONE },
+    { "reason", "reason", CSV_REASON, 0, QUANTITY_NONE },
     { "cpu_type", "cputype cpumodel cpu processortype processormodel processor", CSV_ATTRIBUTE, 0,
       QUANTITY_NONE },
     { "cpu_mhz",
@@ -201,6 +203,10 @@ int csv_header_read(struct csv_header *header, struct span text, struct csv_curs
             return -1;
         header->count = i + 1;
     }
+    /* Without a state, a reason may be for anything. */
+    for (size_t i = 0; i < header->count && string_table_find(&header->keys, span_of("state")) < 0; i++)
+        if (header->columns[i].role == CSV_REASON)
+            header->columns[i].role = CSV_ATTRIBUTE;
     return 0;
 }
 

@@ -16,6 +16,8 @@ enum csv_role {
     CSV_CHASSIS,
     CSV_SLOT,
     CSV_TYPE,
+    CSV_STATE,
+    CSV_REASON,
     CSV_ATTRIBUTE
 };
 

@@ -1,5 +1,6 @@
 /* format_csv.c - the nodes in the rows below a CSV file's header. */
 #include "common/fields.h"
+#include "common/node_state.h"
 #include "common/take.h"
 #include "stated/import/csv_header.h"
 #include "stated/import/formats.h"
@@ -103,6 +104,19 @@ static int read_attribute(struct reader *reader, size_t index)
     return 0;
 }
 
+static int read_state(const struct reader *reader, size_t index, struct node_row *row)
+{
+    int state = node_state_parse(csv_cell(&reader->cells, index), NULL);
+
+    if (state < 0)
+        return refuse_cell(
+            reader, index,
+            "is not up, suspect, drain, down or maint; to keep it as an attribute, rename the column");
+    row->opinion.source = span_of("admin");
+    row->opinion.state = span_of(node_state_name((enum node_state)state));
+    return 0;
+}
+
 static int read_cell(struct reader *reader, size_t index, struct entry *entry)
 {
     struct span cell = csv_cell(&reader->cells, index);
@@ -110,7 +124,8 @@ static int read_cell(struct reader *reader, size_t index, struct entry *entry)
     struct span *const texts[] = { [CSV_CABINET] = &row->names.cabinet,
                                    [CSV_CHASSIS] = &row->names.chassis,
                                    [CSV_SLOT] = &row->names.slot,
-                                   [CSV_TYPE] = &row->type };
+                                   [CSV_TYPE] = &row->type,
+                                   [CSV_REASON] = &row->opinion.reason };
     const struct csv_column *column = &reader->header.columns[index];
     bool is_free_text = column->role == CSV_ATTRIBUTE && column->quantity == QUANTITY_NONE;
 
@@ -129,6 +144,8 @@ static int read_cell(struct reader *reader, size_t index, struct entry *entry)
         return add_names(reader, index, entry->cnames);
     case CSV_NID:
         return read_quantity(reader, index, &row->names.nid);
+    case CSV_STATE:
+        return read_state(reader, index, row);
     case CSV_ATTRIBUTE:
         return read_attribute(reader, index);
     default:
@@ -166,6 +183,8 @@ static int add_nodes(struct reader *reader, struct entry *entry)
 
     if (!count)
         return row_fail(line, reader->err, "the node has no name");
+    if (entry->row.opinion.reason.len && !entry->row.opinion.state.len)
+        return row_fail(line, reader->err, "it has a reason, but no state");
     if (cnames && cnames != count)
         return row_fail(line, reader->err, "each node needs one c-name, but there are %zu for %zu", cnames,
                         count);

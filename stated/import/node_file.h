@@ -26,7 +26,7 @@ struct node_row {
     struct span type;
     struct span attrs; /* an object as in common/fields.h, without the empty cells */
     struct {
-        struct span source; /* scheduler or hardware; empty: no opinion */
+        struct span source; /* admin, scheduler or hardware; empty: no opinion */
         struct span state;  /* up, suspect, drain, down or maint */
         struct span reason;
         struct span set_by;

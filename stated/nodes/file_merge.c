@@ -219,6 +219,11 @@ static int merge_opinion(struct merge *merge, const struct node_row *row, size_t
     int state = opinion_parse_state(row->opinion.state, err);
     if (state < 0)
         return -1;
+    /* As in cms node set, a person who repeats the state alone keeps the reason. */
+    const struct opinion *own = node_opinion(draft_node(merge->draft, number), SOURCE_ADMIN);
+    if (span_is(row->opinion.source, SOURCE_ADMIN) && !row->opinion.reason.len && own &&
+        (int)own->state == state)
+        return 0;
     buffer_clear(&merge->reason);
     buffer_add_span(&merge->reason, text_cut(row->opinion.reason, HISTORY_TEXT_MAX));
     const struct claim claim = {

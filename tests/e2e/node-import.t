@@ -53,6 +53,15 @@ test_expect_success 'a drained node is so since the time that Slurm gives, in th
     output_is old1 cms nodes --state drain --nodeset --at 2024-07-02
 '
 
+test_expect_success 'a column of states gives the opinion of the administrator' '
+    printf "Node,State,Reason\ns[1-2],Drain,bad DIMM\ns3,up,\ns4,,\n" >states.csv && cms node import states.csv &&
+    tally_is "s[1-4]" .state "drain=2 unknown=1 up=1" && node_is s2 ".source, .reason, .attrs" "admin bad DIMM {}" &&
+    printf "name,state\ns1,drain\n" >same.csv && cms node import same.csv && node_is s1 .reason "bad DIMM" &&
+    printf "name,state\ns1,up\ns2,dwon\n" >typo.csv && is_refused typo.csv "row 3: state" &&
+    printf "name,state,reason\ns4,,fan\n" >half.csv && is_refused half.csv "row 2: it has a reason, but no state" &&
+    printf "name,reason\ns4,spare\n" >plain.csv && cms node import plain.csv && node_is s4 .attrs.reason spare
+'
+
 test_expect_success 'the attribute type is the type, and none may pose as a name or the state' '
     cms node set old1 --attr type=spare && node_is old1 ".type, .attrs.type" "spare null" &&
     output_is old1 cms nodes --type spare --nodeset &&
