@@ -8,6 +8,18 @@
 
 #define LAST_FLUSH_LIMIT USEC_PER_SEC
 
+/* The journal works without the database, so triggers hear of its absence at once. */
+static void log_outage(struct record *record, void *journal)
+{
+    struct intake intake = { 0 };
+    struct cms_error err;
+
+    intake_add(&intake, record);
+    if (journal_append(journal, &intake.batch, NULL, NULL, &err) < 0)
+        report("cannot log a %.*s record: %s", (int)record->type.len, record->type.data, err.text);
+    intake_release(&intake);
+}
+
 void *manager_start(const void *first_settings, struct cms_error *err)
 {
     const struct manager_settings *settings = first_settings;
@@ -25,6 +37,7 @@ void *manager_start(const void *first_settings, struct cms_error *err)
         manager_stop(manager);
         return NULL;
     }
+    outage_set_listener(log_outage, manager->journal);
     manager->store = store_start(&settings->store, manager->journal, manager->database);
     manager->queries = query_service_create(&settings->search, settings->journal.dir, manager->journal,
                                             manager->store, manager->database);

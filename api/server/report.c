@@ -8,6 +8,8 @@
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <syslog.h>
+#include <unistd.h>
 
 enum {
     MAX_MESSAGE_LEN = 2048,
@@ -25,6 +27,9 @@ struct allowance {
 /* Guards the allowances and every outage. Never held while writing, which may block. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct allowance allowances[MAX_FORMATS];
+
+static void (*listener)(struct record *record, void *context);
+static void *listener_context;
 
 __attribute__((format(printf, 2, 0))) static void write_line(uint64_t held_back, const char *format,
                                                              va_list args)
@@ -94,6 +99,45 @@ void report_limited(const char *format, ...)
     va_end(args);
 }
 
+void outage_set_listener(void (*listen)(struct record *record, void *context), void *context)
+{
+    listener = listen;
+    listener_context = context;
+}
+
+static void tell_listener(const struct outage *outage, bool has_ended, struct span message)
+{
+    int saved_errno = errno;
+    struct record record = RECORD_INIT;
+    struct record_scratch scratch = { 0 };
+    char host[RECORD_NAME_MAX + 1] = "";
+
+    gethostname(host, sizeof(host) - 1);
+    record.time = record.received = clock_now();
+    record.source = SOURCE_MONITOR;
+    record.priority = LOG_DAEMON | (has_ended ? LOG_NOTICE : LOG_ERR);
+    record.trusted = true;
+    record.host = span_of(host);
+    record.program = record.origin = span_of(program_invocation_short_name);
+    record.type = span_of(has_ended ? "cms.recovered" : "cms.outage");
+    record.message = message;
+    record_set_field(&record, &scratch, span_of("subject"), span_of(outage->subject));
+    listener(&record, listener_context);
+    record_scratch_release(&scratch);
+    errno = saved_errno;
+}
+
+static void announce(const struct outage *outage, bool has_ended, const char *text)
+{
+    struct buffer message = { 0 };
+
+    buffer_printf(&message, "%s: %s%s", outage->subject, has_ended ? "working again after " : "", text);
+    report("%s", buffer_text(&message));
+    if (outage->is_event && listener)
+        tell_listener(outage, has_ended, buffer_span(&message));
+    buffer_release(&message);
+}
+
 void outage_begin(struct outage *outage, const char *cause)
 {
     pthread_mutex_lock(&lock);
@@ -103,7 +147,7 @@ void outage_begin(struct outage *outage, const char *cause)
     cms_error_set(&outage->cause, errno, "%s", cause);
     pthread_mutex_unlock(&lock);
     if (is_new)
-        report("%s: %s", outage->subject, cause);
+        announce(outage, false, cause);
 }
 
 void outage_end(struct outage *outage)
@@ -118,7 +162,7 @@ void outage_end(struct outage *outage)
     if (!since)
         return;
     units_add_duration(&length, clock_now() - since);
-    report("%s: working again after %s", outage->subject, buffer_text(&length));
+    announce(outage, true, buffer_text(&length));
     buffer_release(&length);
 }
 

@@ -7,10 +7,10 @@
 #ifndef LOGMGR_JOURNAL_INTERNAL_H
 #define LOGMGR_JOURNAL_INTERNAL_H
 
-#include "logmgr/journal/folder.h"
 #include "logmgr/journal/format.h"
 #include "logmgr/journal/journal.h"
 #include "logmgr/journal/marks.h"
+#include "server/folder.h"
 #include "server/report.h"
 
 /* A place between two frames of a segment. */

@@ -67,7 +67,8 @@ struct journal *journal_open(const struct journal_settings *settings, struct cms
     struct journal *journal = create();
 
     journal_reload(journal, settings);
-    if (folder_open(&journal->folder, settings->dir, err) < 0 || recovery_run(journal, err) < 0) {
+    if (folder_open(&journal->folder, settings->dir, "the journal", "cms-logmgrd", err) < 0 ||
+        recovery_run(journal, err) < 0) {
         destroy(journal);
         return NULL;
     }

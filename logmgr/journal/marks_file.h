@@ -3,9 +3,9 @@
 #ifndef LOGMGR_JOURNAL_MARKS_FILE_H
 #define LOGMGR_JOURNAL_MARKS_FILE_H
 
-#include "logmgr/journal/folder.h"
 #include "logmgr/journal/format.h"
 #include "logmgr/journal/marks.h"
+#include "server/folder.h"
 
 /* Returns 1, also if there is no such file yet, or 0 if it is damaged. */
 int marks_file_load(const struct folder *folder, uint64_t salt, struct marks *marks, struct cms_error *err);

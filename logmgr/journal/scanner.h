@@ -5,8 +5,8 @@
 #define LOGMGR_JOURNAL_SCANNER_H
 
 #include "common/buffer.h"
-#include "logmgr/journal/folder.h"
 #include "logmgr/journal/format.h"
+#include "server/folder.h"
 
 enum {
     SCANNER_READ_SIZE = 256 * 1024 /* more than the largest record */

@@ -4,8 +4,8 @@
 #ifndef LOGMGR_JOURNAL_STATE_FILE_H
 #define LOGMGR_JOURNAL_STATE_FILE_H
 
-#include "logmgr/journal/folder.h"
 #include "logmgr/journal/format.h"
+#include "server/folder.h"
 
 /* Returns 1, or 0 if there is no sound copy. */
 int state_file_load(const struct folder *folder, struct journal_state *state, struct cms_error *err);

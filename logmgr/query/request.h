@@ -32,6 +32,7 @@ struct query_request {
     struct filter *filter;
     struct job_scope jobs;
     bool follows_state; /* it was resolved against node states or jobs, which change */
+    bool with_clock;
     struct zone *zone;
     int64_t limit, context, silence;
     bool count, nodeset, with_pattern, only_new;

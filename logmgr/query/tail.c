@@ -29,8 +29,9 @@ struct tail {
     struct answer answer;
     struct filter_scratch *scratch;
     struct journal_reader *reader;
-    int64_t next_heartbeat, last_wake;
-    bool has_warned_of_regex;
+    int64_t next_heartbeat, last_wake, began;
+    uint64_t first_end; /* of the journal, when the tail began */
+    bool has_warned_of_regex, has_caught_up;
 };
 
 static void add_cursor(struct tail *tail)
@@ -40,6 +41,12 @@ static void add_cursor(struct tail *tail)
     buffer_add_text(out, "\"cursor\":\"");
     cursor_add(out, journal_id(tail->service->journal), journal_reader_position(tail->reader));
     buffer_add_char(out, '"');
+}
+
+static void add_clock(struct tail *tail, int64_t time)
+{
+    buffer_add_text(&tail->answer.lines, ",\"clock\":");
+    buffer_add_number(&tail->answer.lines, (uint64_t)time);
 }
 
 static void add_gap(struct tail *tail, const char *cause)
@@ -164,6 +171,22 @@ static void add_heartbeat(struct tail *tail)
     buffer_add_text(&tail->answer.lines, "}\n");
 }
 
+/* Says that every record which arrived before a time has been sent, if that is so. Under steady load the
+ * journal's present end is never reached, so the first notice is about the time when the tail began. */
+static void add_caught_up(struct tail *tail)
+{
+    int64_t now = tail->has_caught_up ? clock_now() : tail->began;
+    uint64_t end = tail->has_caught_up ? journal_end(tail->service->journal) : tail->first_end;
+
+    if (journal_reader_position(tail->reader) < end)
+        return;
+    buffer_add_char(&tail->answer.lines, '{');
+    add_cursor(tail);
+    add_clock(tail, now);
+    buffer_add_text(&tail->answer.lines, "}\n");
+    tail->has_caught_up = true;
+}
+
 static int send_gathered(struct tail *tail, struct cms_error *err)
 {
     int64_t now = clock_steady();
@@ -173,6 +196,8 @@ static int send_gathered(struct tail *tail, struct cms_error *err)
                           "the regex takes too much work on some messages, which are left out");
         tail->has_warned_of_regex = true;
     }
+    if (tail->request.with_clock && (!tail->has_caught_up || now >= tail->next_heartbeat))
+        add_caught_up(tail);
     if (!buffer_len(&tail->answer.lines) && now >= tail->next_heartbeat)
         add_heartbeat(tail);
     if (buffer_len(&tail->answer.lines))
@@ -195,6 +220,8 @@ static enum journal_read gather_matches(struct tail *tail, struct cms_error *err
         } else if (take(tail, &record)) {
             buffer_add_char(out, '{');
             add_cursor(tail);
+            if (tail->request.with_clock)
+                add_clock(tail, record.received);
             buffer_add_char(out, ',');
             record_add_json_detail(out, &record, tail->request.detail);
             buffer_add_text(out, "}\n");
@@ -222,6 +249,8 @@ static int follow(struct tail *tail, struct cms_error *err)
     int64_t until = filter_bounds(tail->request.filter)->until;
     uint64_t last = UINT64_MAX; /* the journal's end once until has passed */
 
+    tail->began = clock_now();
+    tail->first_end = journal_end(tail->service->journal);
     add_heartbeat(tail);
     while (!http_is_gone(tail->answer.http)) {
         if (last == UINT64_MAX && until != INT64_MAX && clock_now() >= until)

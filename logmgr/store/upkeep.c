@@ -182,6 +182,7 @@ struct upkeep *upkeep_start(struct database *database, const struct store_settin
     upkeep->database = database;
     upkeep->settings = *settings;
     upkeep->outage.subject = "database";
+    upkeep->outage.is_event = true;
     upkeep->merger = merger_create();
     pthread_mutex_init(&upkeep->working, NULL);
     pthread_mutex_init(&upkeep->lock, NULL);

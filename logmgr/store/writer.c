@@ -219,6 +219,7 @@ struct writer *writer_start(struct journal *journal, struct database *database, 
     writer->database = database;
     writer->window_records = window_records;
     writer->outage.subject = "storing";
+    writer->outage.is_event = true;
     writer->window = window_create();
     writer->encoder = block_encoder_create();
     pthread_mutex_init(&writer->lock, NULL);

@@ -1,7 +1,7 @@
-/* folder.h - the journal's folder, locked against a second daemon, and plain work on the files in it.
+/* folder.h - a daemon's own folder, locked against a second daemon, and plain work on the files in it.
  * Threads: an open folder never changes. Errors: -1 with errno, and the file's path in err. */
-#ifndef LOGMGR_JOURNAL_FOLDER_H
-#define LOGMGR_JOURNAL_FOLDER_H
+#ifndef SERVER_FOLDER_H
+#define SERVER_FOLDER_H
 
 #include "common/error.h"
 
@@ -13,8 +13,9 @@ struct folder {
     int fd;
 };
 
-/* Makes the folder if it is missing. */
-int folder_open(struct folder *folder, const char *path, struct cms_error *err);
+/* Makes the folder if it is missing. title and daemon are for messages: "the journal", "cms-logmgrd". */
+int folder_open(struct folder *folder, const char *path, const char *title, const char *daemon,
+                struct cms_error *err);
 void folder_close(struct folder *folder);
 
 /* Returns a descriptor. New files are private. */

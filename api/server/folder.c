@@ -1,4 +1,4 @@
-#include "logmgr/journal/folder.h"
+#include "server/folder.h"
 
 #include "server/memory.h"
 
@@ -19,19 +19,20 @@ static int sync_parent(const struct folder *folder, struct cms_error *err)
     return result;
 }
 
-int folder_open(struct folder *folder, const char *path, struct cms_error *err)
+int folder_open(struct folder *folder, const char *path, const char *title, const char *daemon,
+                struct cms_error *err)
 {
     bool made = mkdir(path, 0700) == 0;
     int fd = made || errno == EEXIST ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
 
     if (fd < 0)
-        return cms_error_set(err, errno, "cannot open the journal %s: %s", path, strerror(errno));
+        return cms_error_set(err, errno, "cannot open %s %s: %s", title, path, strerror(errno));
     *folder = (struct folder){ memory_copy_text(path), fd };
     if (flock(fd, LOCK_EX | LOCK_NB) == 0)
         return made ? sync_parent(folder, err) : 0;
     if (errno == EWOULDBLOCK)
-        return cms_error_set(err, EBUSY, "the journal %s is in use by another cms-logmgrd", path);
-    return cms_error_set(err, errno, "cannot lock the journal %s: %s", path, strerror(errno));
+        return cms_error_set(err, EBUSY, "%s %s is in use by another %s", title, path, daemon);
+    return cms_error_set(err, errno, "cannot lock %s %s: %s", title, path, strerror(errno));
 }
 
 void folder_close(struct folder *folder)
