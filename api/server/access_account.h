@@ -7,12 +7,16 @@
 
 struct account {
     char *name; /* NULL if the uid has no account */
+    char *home;
+    uid_t uid;
     gid_t gid;
     gid_t *groups; /* looked up when first needed */
     int group_count;
 };
 
 void account_find(uid_t uid, struct account *account);
+void account_find_by_name(const char *name, struct account *account);
+void account_load_groups(struct account *account);
 bool account_is_in_group(struct account *account, const char *group_name);
 void account_release(struct account *account);
 

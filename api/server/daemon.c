@@ -34,6 +34,8 @@ struct daemon {
     struct buffer reload_problem; /* clean text; empty while the file is in force */
 };
 
+static struct daemon *running;
+
 static void handle_status(struct http_request *request, void *context)
 {
     struct daemon *daemon = context;
@@ -84,15 +86,18 @@ static int apply_new_config(struct daemon *daemon, json_t *fixed, struct cms_err
     return 0;
 }
 
-static void reload(struct daemon *daemon)
+int daemon_reload(struct cms_error *err)
 {
+    static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+    struct daemon *daemon = running;
     json_t *fixed = memory_require(json_array());
     struct buffer problem = { 0 };
-    struct cms_error err;
 
-    if (apply_new_config(daemon, fixed, &err) < 0) {
+    pthread_mutex_lock(&turn);
+    int result = apply_new_config(daemon, fixed, err);
+    if (result < 0) {
         buffer_add_text(&problem, "the reload failed, so the old settings stay: ");
-        text_add_clean(&problem, span_of(err.text));
+        text_add_clean(&problem, span_of(err->text));
     } else {
         for (size_t i = 0; i < json_array_size(fixed); i++)
             buffer_printf(&problem, "%s%s", i ? ", " : "reloaded, but a restart is needed to change: ",
@@ -103,8 +108,10 @@ static void reload(struct daemon *daemon)
     buffer_add_span(&daemon->reload_problem, buffer_span(&problem));
     pthread_mutex_unlock(&daemon->lock);
     report("%s", buffer_len(&problem) ? buffer_text(&problem) : "reloaded the configuration");
+    pthread_mutex_unlock(&turn);
     buffer_release(&problem);
     json_decref(fixed);
+    return result;
 }
 
 /* The sockets come first: a second copy of a running daemon fails before it has touched anything. */
@@ -129,12 +136,13 @@ static int start(struct daemon *daemon, const char *pid_file, struct cms_error *
 
 static void serve(struct daemon *daemon)
 {
+    struct cms_error err;
     int number;
 
     report("version " CMS_VERSION " is ready on %s", daemon->first_config->listen.items[0].text);
     process_notify("READY=1");
     while ((number = process_await_signal()) == SIGHUP)
-        reload(daemon);
+        daemon_reload(&err);
     process_notify("STOPPING=1");
     report("stopping on %s", number == SIGINT ? "SIGINT" : "SIGTERM");
 }
@@ -156,11 +164,12 @@ static void stop(struct daemon *daemon)
 
 static int run(struct daemon *daemon, const char *pid_file, struct cms_error *err)
 {
+    running = daemon;
     int result = start(daemon, pid_file, err);
-
     if (result == 0)
         serve(daemon);
     stop(daemon);
+    running = NULL;
     if (pid_file)
         process_remove_pid_file(pid_file);
     if (result == 0)
@@ -170,7 +179,8 @@ static int run(struct daemon *daemon, const char *pid_file, struct cms_error *er
 
 static int check(const struct daemon *daemon, struct cms_error *err)
 {
-    if (daemon_config_check_client(daemon->first_config, err) < 0)
+    if (daemon_config_check_client(daemon->first_config, err) < 0 ||
+        (daemon->type->check && daemon->type->check(daemon->first_config->settings, err) < 0))
         return -1;
     printf("%s: ok\n", daemon->config_path);
     return 0;

@@ -9,8 +9,9 @@
 #include "server/http.h"
 
 struct daemon_type {
-    const char *name;    /* such as "logmgrd" */
-    const char *summary; /* a sentence for --help */
+    const char *name;       /* such as "logmgrd" */
+    const char *summary;    /* a sentence for --help */
+    const char *more_usage; /* lines for --help about other ways to run it; may be NULL */
 
     /* Their context is what start returned. */
     const struct http_route *routes;
@@ -29,6 +30,9 @@ struct daemon_type {
     int (*read_settings)(const struct config_sections *sections, void *settings, struct endpoints *listen,
                          struct cms_error *err);
 
+    /* For --check: whatever else start would read. May be NULL. */
+    int (*check)(const void *settings, struct cms_error *err);
+
     void *(*start)(const void *settings, struct cms_error *err);
     /* Applies all that can change while running, or nothing. Adds to the array fixed the name of each
      * setting that differs from the one in use and needs a restart. */
@@ -43,5 +47,8 @@ struct daemon_type {
 
 /* Runs in the foreground until SIGTERM or SIGINT. Returns the exit status: 0, or 2 after an error. */
 int daemon_main(const struct daemon_type *type, int argc, char **argv);
+
+/* For a handler: does what SIGHUP does, so the reload callback runs on its thread. Reloads take turns. */
+int daemon_reload(struct cms_error *err);
 
 #endif

@@ -7,7 +7,7 @@
 
 static void print_help(const struct daemon_type *type)
 {
-    printf("Usage: cms-%s [OPTION]...\n%s\n\n"
+    printf("Usage: cms-%s [OPTION]...\n%s%s\n\n"
            "  -c, --config FILE    read FILE (default: $CMS_CONFIG, else " CONFIG_SYSTEM_PATH ",\n"
            "                       else that of your private stack)\n%s"
            "  -t, --check          check the configuration and exit\n"
@@ -16,7 +16,8 @@ static void print_help(const struct daemon_type *type)
            "  -V, --version        print the version\n\n"
            "It stays in the foreground. SIGHUP reloads the configuration; SIGTERM stops it.\n"
            "See cms-%s(8) and cms.conf(5).\n",
-           type->name, type->summary, type->instance_help ? type->instance_help : "", type->name);
+           type->name, type->more_usage ? type->more_usage : "", type->summary,
+           type->instance_help ? type->instance_help : "", type->name);
 }
 
 static struct daemon_options misused(const struct daemon_type *type)

@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <grp.h>
 #include <poll.h>
 #include <signal.h>
 #include <spawn.h>
@@ -93,13 +94,57 @@ static int spawn(struct child *child, const int streams[STREAMS])
     return errnum;
 }
 
+/* In the child of a threaded process, so it makes only system calls. Returns only if it fails. */
+static void become_program(const struct subprocess *subprocess, const int streams[STREAMS])
+{
+    const struct account *user = subprocess->user;
+    sigset_t none;
+
+    for (int number = 1; number < NSIG; number++)
+        signal(number, SIG_DFL);
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    /* Only its owner can open a pipe again, as a script does that writes to /dev/stderr. */
+    for (int i = 0; i < STREAMS; i++)
+        if (dup2(streams[i], i) < 0 || fchown(i, user->uid, user->gid) < 0)
+            return;
+#if __GLIBC_PREREQ(2, 34)
+    close_range(STREAMS, ~0U, CLOSE_RANGE_CLOEXEC);
+#endif
+    if (setpgid(0, 0) == 0 && chdir("/") == 0 && setgroups((size_t)user->group_count, user->groups) == 0 &&
+        setgid(user->gid) == 0 && setuid(user->uid) == 0)
+        execve(subprocess->argv[0], (char **)subprocess->argv, (char **)subprocess->environment);
+}
+
+/* posix_spawn() cannot change the user. Returns an error number, which the child sends through a pipe. */
+static int spawn_as_user(struct child *child, const int streams[STREAMS])
+{
+    int ends[2], errnum = 0;
+
+    if (pipe2(ends, O_CLOEXEC) < 0)
+        return errno;
+    if ((child->pid = fork()) == 0) {
+        become_program(child->subprocess, streams);
+        errnum = errno;
+        _exit(write(ends[1], &errnum, sizeof(errnum)) < 0 ? UINT8_MAX : EXIT_FAILURE);
+    }
+    if (child->pid < 0)
+        errnum = errno;
+    close(ends[1]);
+    if (child->pid > 0 && TEMP_FAILURE_RETRY(read(ends[0], &errnum, sizeof(errnum))) > 0)
+        TEMP_FAILURE_RETRY(waitpid(child->pid, NULL, 0));
+    close(ends[0]);
+    return errnum;
+}
+
 static int start(struct child *child)
 {
     int streams[STREAMS] = { open_input(child->subprocess->input), -1, -1 };
 
     for (int i = 1; i < STREAMS && streams[i - 1] >= 0; i++)
         streams[i] = open_output(&child->outputs[i - 1]);
-    int errnum = streams[STREAMS - 1] < 0 ? errno : spawn(child, streams);
+    int errnum =
+        streams[STREAMS - 1] < 0 ? errno : (child->subprocess->user ? spawn_as_user : spawn)(child, streams);
     for (int i = 0; i < STREAMS; i++)
         close_descriptor(&streams[i]);
     return errnum;

@@ -4,6 +4,7 @@
 
 #include "common/buffer.h"
 #include "common/error.h"
+#include "server/access_account.h"
 
 #include <stdatomic.h>
 
@@ -14,6 +15,9 @@ struct subprocess {
     int64_t timeout;              /* microseconds */
     size_t max_output;            /* for each of its two outputs; more is read and dropped */
     const atomic_bool *cancelled; /* ends it like a timeout once it is true; may be NULL */
+    /* Whom it runs as, with its groups loaded; NULL for this process's user. With one, argv[0] is a path, the
+     * environment must be given, and it starts in the root folder. */
+    const struct account *user;
 };
 
 /* Zeroed at first. */
