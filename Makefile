@@ -15,7 +15,7 @@ LIBDIR ?= $(PREFIX)/lib
 CFLAGS ?= -O2 -ftree-vectorize -g
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla -Werror
 CLIENT_PACKAGES := libestr libconfig jansson libpcre2-8 libxxhash zlib
-SERVER_PACKAGES := $(CLIENT_PACKAGES) libmariadb relp libdeflate libevent libevent_pthreads libevent_openssl openssl munge
+SERVER_PACKAGES := $(CLIENT_PACKAGES) libmariadb relp libdeflate libcurl libevent libevent_pthreads libevent_openssl openssl munge
 INCLUDES := -I. -Iapi -Iapi/include -I$(B)/gen \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I libmariadb 2>/dev/null))
 DEFINES := -std=c11 -D_GNU_SOURCE -DCMS_VERSION='"$(VERSION)"'
