@@ -62,8 +62,8 @@ test_expect_success 'host, port and password file reach a server, where the data
 test_expect_success 'a newer schema is refused by name, and records wait for it' '
     cms sql "INSERT INTO \`far-away\`.schema_migration VALUES (999, \"future\", NOW())" &&
     use_remote 127.0.0.1 && is_refused "newer schema 999-future" &&
-    output_is started cms sql "SELECT message FROM \`far-away\`.log" &&
-    cms sql "DELETE FROM \`far-away\`.schema_migration WHERE version = 999" && output_is 2 far search --count
+    output_is started cms sql "SELECT message FROM \`far-away\`.log WHERE source = \"app\"" &&
+    cms sql "DELETE FROM \`far-away\`.schema_migration WHERE version = 999" && output_is 2 far search --count started
 '
 
 test_expect_success 'cms up names a newer schema as the cause' '
@@ -74,7 +74,7 @@ test_expect_success 'cms up names a newer schema as the cause' '
 
 test_expect_success 'a wrong password is named as the cause, and the right one needs no restart' '
     echo wrong >password && use_remote 127.0.0.1 && is_refused "access denied for user .logs" &&
-    echo "$PASSWORD" >password && output_is 3 far search --count && ! grep -F -e wrong -e "$PASSWORD" remote.log
+    echo "$PASSWORD" >password && output_is 3 far search --count started && ! grep -F -e wrong -e "$PASSWORD" remote.log
 '
 
 test_expect_success 'with tls set, a server without it is refused' '
@@ -85,7 +85,7 @@ test_expect_success 'with tls set, a server without it is refused' '
 test_expect_success 'once it has TLS, what waited is stored, over TLS' '
     cms sql "ALTER USER logs REQUIRE SSL" &&
     restart_database "ssl-cert=$PWD/server.pem" "ssl-key=$PWD/server.key" "ssl-ca=$PWD/client.pem" &&
-    output_is 4 far search --count &&
+    output_is 4 far search --count started &&
     head -c 3000000 /dev/urandom | base64 -w 4000 >noise && far log -t large <noise &&
     far search -t large --raw | cmp - noise
 '
