@@ -34,7 +34,7 @@ LOGMGR := $(call objects,logmgr logmgr/*)
 STATED := $(call objects,stated stated/*)
 TRIGGERS := $(call objects,triggers triggers/*)
 
-DAEMONS := $(B)/bin/cms-logmgrd $(B)/bin/cms-stated
+DAEMONS := $(B)/bin/cms-logmgrd $(B)/bin/cms-stated $(B)/bin/cms-triggerd
 LIBRARY := $(B)/lib/libcms.so.$(VERSION)
 LIBRARY_LINKS := $(B)/lib/libcms.so.$(ABI) $(B)/lib/libcms.so
 MIGRATIONS := $(sort $(wildcard sql/[0-9][0-9][0-9]-*.sql))

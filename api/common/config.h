@@ -69,6 +69,8 @@ int config_fail(const config_setting_t *setting, struct cms_error *err, const ch
 const config_setting_t *config_locate(const config_setting_t *group, const char *name);
 /* Whether two settings, of any files, say the same. NULL equals an empty group or list. */
 bool config_is_same(const config_setting_t *a, const config_setting_t *b);
+/* The file that holds a setting, as it was named. */
+const char *config_path_of(const config_setting_t *setting);
 /* The absolute path of the folder whose file holds a setting. */
 const char *config_folder(const config_setting_t *setting);
 /* Memory that is freed with the file that holds a setting; zeroed. NULL if there is none. */

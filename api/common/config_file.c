@@ -76,6 +76,11 @@ static struct config_place place_of(const config_setting_t *setting)
     return config_source_place(source_of(setting), config_setting_source_line(setting));
 }
 
+const char *config_path_of(const config_setting_t *setting)
+{
+    return place_of(setting).path;
+}
+
 const char *config_folder(const config_setting_t *setting)
 {
     return place_of(setting).folder;

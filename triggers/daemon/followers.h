@@ -1,0 +1,26 @@
+/* followers.h - a thread for each manager, which feeds the engine every record from that manager's cursor.
+ * The engine's clock is the managers', so our own lag is never taken for a node's silence.
+ * Threads: call with the daemon's lock, except where noted. */
+#ifndef TRIGGERS_DAEMON_FOLLOWERS_H
+#define TRIGGERS_DAEMON_FOLLOWERS_H
+
+#include "triggers/daemon/triggerd.h"
+
+struct followers *followers_create(struct triggerd *daemon);
+/* Waits a moment until each has a place in its journal, so that what is logged after the start is seen. */
+void followers_start(struct followers *followers);
+/* Without the lock, once the daemon is stopping. */
+void followers_stop(struct followers *followers);
+void followers_destroy(struct followers *followers);
+
+void followers_save(const struct followers *followers, struct buffer *out);
+void followers_load(struct followers *followers, struct checkpoint_reader *reader);
+
+/* Since the start. */
+uint64_t followers_records(const struct followers *followers);
+/* Of the one that is furthest behind, in microseconds. */
+int64_t followers_lag(const struct followers *followers);
+/* NULL after the last. */
+const struct outage *followers_outage(const struct followers *followers, size_t index);
+
+#endif

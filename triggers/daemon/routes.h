@@ -1,0 +1,12 @@
+/* routes.h - the daemon's part of the HTTP API, as doc/http-triggers.md describes it. state is the daemon. */
+#ifndef TRIGGERS_DAEMON_ROUTES_H
+#define TRIGGERS_DAEMON_ROUTES_H
+
+#include "server/http.h"
+
+void route_triggers(struct http_request *request, void *state);
+void route_trigger_reload(struct http_request *request, void *state);
+void route_trigger_mute(struct http_request *request, void *state);
+void routes_add_status(void *state, json_t *status, json_t *problems);
+
+#endif
