@@ -2,6 +2,7 @@
 #include "server/daemon.h"
 #include "triggers/daemon/routes.h"
 #include "triggers/daemon/triggerd.h"
+#include "triggers/replay/replay.h"
 
 static const struct http_route routes[] = {
     { "GET", "/v1/triggers", ROLE_READER, route_triggers },
@@ -12,6 +13,7 @@ static const struct http_route routes[] = {
 static const struct daemon_type triggerd = {
     .name = "triggerd",
     .summary = "Follows the log and runs the actions of the rules that fire.",
+    .more_usage = REPLAY_USAGE,
     .routes = routes,
     .route_count = ARRAY_SIZE(routes),
     .take_arguments = triggerd_settings_take_arguments,
@@ -26,5 +28,7 @@ static const struct daemon_type triggerd = {
 
 int main(int argc, char **argv)
 {
-    return daemon_main(&triggerd, argc, argv);
+    int status = replay_main(argc, argv);
+
+    return status >= 0 ? status : daemon_main(&triggerd, argc, argv);
 }
