@@ -11,8 +11,7 @@
 
 #define HANG_UP_CHECK (200 * USEC_PER_MSEC)
 enum {
-    FLUSH_BYTES = 64 << 10,
-    HTTP_STATUS_BAD_GATEWAY = 502
+    FLUSH_BYTES = 64 << 10
 };
 
 struct forwarder {
@@ -46,6 +45,11 @@ void forwarder_destroy(struct forwarder *forwarder)
     if (forwarder)
         credentials_destroy(forwarder->mirrors.credentials);
     free(forwarder);
+}
+
+const struct service *forwarder_mirrors(const struct forwarder *forwarder)
+{
+    return &forwarder->mirrors;
 }
 
 static bool encode_query(struct http_request *request, struct buffer *query)

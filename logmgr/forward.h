@@ -11,6 +11,7 @@ struct forwarder;
 /* Borrows the mirrors' addresses. */
 struct forwarder *forwarder_create(const struct client_settings *settings);
 void forwarder_destroy(struct forwarder *forwarder);
+const struct service *forwarder_mirrors(const struct forwarder *forwarder);
 
 /* Answers with what the first mirror that can says, as it says it, and in the caller's name. */
 void forward_request(struct forwarder *forwarder, struct http_request *request);

@@ -60,9 +60,19 @@ static void handle_state(struct http_request *request, void *context)
     forward_request(((struct manager *)context)->forwarder, request);
 }
 
+static void handle_agents(struct http_request *request, void *context)
+{
+    struct manager *manager = context;
+    struct roster *roster = roster_acquire(query_service_rosters(manager->queries), false);
+
+    hop_serve(manager->hop, roster->inventory, request);
+    roster_release(roster);
+}
+
 static const struct http_route routes[] = {
     { "POST", "/v1/log", ROLE_ANYONE, handle_log },
     { "POST", "/v1/import", ROLE_WRITER, handle_import },
+    { "POST", "/v1/agents", ROLE_AGENT, handle_agents },
     { "GET", "/v1/search", ROLE_READER, handle_search },
     { "GET", "/v1/tail", ROLE_READER, handle_tail },
     { "GET", "/v1/job", ROLE_READER, handle_job },
@@ -73,6 +83,7 @@ static const struct http_route routes[] = {
     { "POST", "/v1/node/set", ROLE_OPERATOR, handle_state },
     { "POST", "/v1/node/clear", ROLE_OPERATOR, handle_state },
     { "POST", "/v1/node/note", ROLE_OPERATOR, handle_state },
+    { "POST", "/v1/node/task", ROLE_OPERATOR, handle_state },
     { "POST", "/v1/node/import", ROLE_ADMIN, handle_state },
     { "GET", "/v1/watch", ROLE_READER, handle_state },
     { "GET", "/v1/jobs", ROLE_READER, handle_state },

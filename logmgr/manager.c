@@ -31,7 +31,9 @@ void *manager_start(const void *first_settings, struct cms_error *err)
     struct manager *manager = memory_alloc(1, sizeof(*manager));
     manager->started_with = settings;
     pthread_mutex_init(&manager->inputs_lock, NULL);
+    manager->forwarder = forwarder_create(&settings->client);
     if (!(manager->database = database_create(settings->database, err)) ||
+        !(manager->hop = hop_start(forwarder_mirrors(manager->forwarder), err)) ||
         !(manager->journal = journal_open(&settings->journal, err)) ||
         !(manager->inputs = inputs_start(settings->inputs, manager->journal, err))) {
         manager_stop(manager);
@@ -41,7 +43,6 @@ void *manager_start(const void *first_settings, struct cms_error *err)
     manager->store = store_start(&settings->store, manager->journal, manager->database);
     manager->queries = query_service_create(&settings->search, settings->journal.dir, manager->journal,
                                             manager->store, manager->database);
-    manager->forwarder = forwarder_create(&settings->client);
     return manager;
 }
 
@@ -91,6 +92,7 @@ void manager_add_status(void *state, json_t *status, json_t *problems)
     json_object_set_new(status, "journal", journal_status(manager->journal, problems));
     json_object_set_new(status, "store", store_status(manager->store, problems));
     json_object_set_new(status, "query", query_service_status(manager->queries));
+    hop_add_status(manager->hop, status, problems);
 }
 
 void manager_stop_inputs(void *state)
@@ -102,6 +104,7 @@ void manager_stop_inputs(void *state)
     manager->inputs = NULL;
     pthread_mutex_unlock(&manager->inputs_lock);
     inputs_stop(inputs);
+    hop_close(manager->hop);
 }
 
 static bool has_passed(const void *deadline)
@@ -132,6 +135,7 @@ void manager_stop(void *state)
         journal_close(manager->journal);
     if (manager->database)
         database_destroy(manager->database);
+    hop_stop(manager->hop);
     forwarder_destroy(manager->forwarder);
     recognise_use(NULL);
     pthread_mutex_destroy(&manager->inputs_lock);

@@ -3,6 +3,7 @@
 #ifndef LOGMGR_MANAGER_H
 #define LOGMGR_MANAGER_H
 
+#include "logmgr/agents/hop.h"
 #include "logmgr/forward.h"
 #include "logmgr/settings.h"
 
@@ -15,6 +16,7 @@ struct manager {
     struct store *store;
     struct query_service *queries;
     struct forwarder *forwarder;
+    struct hop *hop;
 
     pthread_mutex_t inputs_lock; /* inputs stop while status is still served */
     struct inputs *inputs;       /* NULL from then on */

@@ -1,5 +1,6 @@
 /* main.c - cms-stated: a mirror's routes, on the common daemon skeleton. */
 #include "server/daemon.h"
+#include "stated/beats/beats.h"
 #include "stated/follow/followers.h"
 #include "stated/jobs/jobs.h"
 #include "stated/mirror.h"
@@ -12,6 +13,8 @@ static const struct http_route routes[] = {
     { "POST", "/v1/node/set", ROLE_OPERATOR, route_node_set },
     { "POST", "/v1/node/clear", ROLE_OPERATOR, route_node_clear },
     { "POST", "/v1/node/note", ROLE_OPERATOR, route_node_note },
+    { "POST", "/v1/node/task", ROLE_OPERATOR, route_node_task },
+    { "POST", "/v1/agents", ROLE_AGENT, route_agents },
     { "POST", "/v1/node/import", ROLE_ADMIN, route_node_import },
     { "GET", "/v1/jobs", ROLE_READER, route_jobs },
     { "GET", "/v1/reservations", ROLE_READER, route_reservations },
@@ -34,6 +37,7 @@ static const struct daemon_type stated = {
     .start = mirror_start,
     .reload = mirror_reload,
     .add_status = mirror_add_status,
+    .stop_intake = mirror_stop_intake,
     .unblock = mirror_unblock,
     .stop = mirror_stop,
 };

@@ -2,6 +2,7 @@
 
 #include "lib/handle.h"
 #include "server/memory.h"
+#include "stated/beats/beats.h"
 #include "stated/jobs/jobs.h"
 #include "stated/nodes/feed.h"
 #include "stated/nodes/table.h"
@@ -24,6 +25,7 @@ void *mirror_start(const void *first_settings, struct cms_error *err)
     mirror->leases = leases_start(mirror->database, settings->name);
     if (!(mirror->feed = feed_start(mirror, err)))
         goto fail;
+    mirror->beats = beats_start(mirror);
     mirror->followers = followers_start(mirror);
     mirror->poller = poller_start(mirror, mirror->followers);
     mirror->drainer = drainer_start(mirror);
@@ -44,6 +46,7 @@ int mirror_reload(void *state, const void *new_settings, json_t *fixed, struct c
         { "stated.mirrors", strcmp(now->name, wanted->name) == 0 },
         { "stated.keep_changes", now->keep_changes == wanted->keep_changes },
         { "stated.slurm", config_is_same(now->slurm, wanted->slurm) },
+        { "stated.agents", config_is_same(now->agents, wanted->agents) },
         { "database", config_is_same(now->database, wanted->database) },
         { "client", config_is_same(now->client, wanted->client) },
     };
@@ -67,10 +70,16 @@ void mirror_add_status(void *state, json_t *status, json_t *problems)
         json_object_set_new(status, "nodes", json_integer((json_int_t)table->count));
     ledger_unlock(mirror->ledger);
     json_object_set_new(status, "leases", leases_status(mirror->leases));
+    beats_add_status(mirror->beats, status);
     feed_add_problems(mirror->feed, problems);
     followers_add_status(mirror->followers, status, problems);
     poller_add_status(mirror->poller, status, problems);
     drainer_add_status(mirror->drainer, status, problems);
+}
+
+void mirror_stop_intake(void *state)
+{
+    beats_close(((struct mirror *)state)->beats);
 }
 
 void mirror_unblock(void *state)
@@ -90,6 +99,7 @@ void mirror_stop(void *state)
         drainer_stop(mirror->drainer);
         poller_stop(mirror->poller);
         followers_stop(mirror->followers);
+        beats_stop(mirror->beats);
         feed_stop(mirror->feed);
         leases_stop(mirror->leases);
         ledger_stop(mirror->ledger);

@@ -15,6 +15,7 @@ struct mirror {
     struct cms *cms;          /* a client of the log managers, by the "client" section */
     struct service *managers; /* the same, for lib/call.h */
     struct feed *feed;
+    struct beats *beats;
     struct followers *followers;
     struct poller *poller;
     struct drainer *drainer;
@@ -24,6 +25,7 @@ struct mirror {
 void *mirror_start(const void *first_settings, struct cms_error *err);
 int mirror_reload(void *state, const void *new_settings, json_t *fixed, struct cms_error *err);
 void mirror_add_status(void *state, json_t *status, json_t *problems);
+void mirror_stop_intake(void *state);
 void mirror_unblock(void *state);
 void mirror_stop(void *state);
 

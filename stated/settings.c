@@ -3,6 +3,7 @@
 #include "common/ascii.h"
 #include "common/client_settings.h"
 #include "server/database.h"
+#include "stated/beats/roll.h"
 #include "stated/slurm/commands.h"
 
 #include <strings.h>
@@ -13,7 +14,7 @@ enum {
 };
 
 struct stated_group {
-    const config_setting_t *mirrors, *slurm;
+    const config_setting_t *mirrors, *slurm, *agents;
     int64_t keep_changes;
 };
 
@@ -26,6 +27,7 @@ struct mirror_group {
 static const struct config_key keys[] = {
     { .name = "mirrors", .kind = SETTING_GROUPS, .offset = offsetof(struct stated_group, mirrors) },
     { .name = "slurm", .kind = SETTING_GROUP, .offset = offsetof(struct stated_group, slurm) },
+    { .name = "agents", .kind = SETTING_GROUP, .offset = offsetof(struct stated_group, agents) },
     { .name = "keep_changes",
       .kind = SETTING_NUMBER,
       .offset = offsetof(struct stated_group, keep_changes),
@@ -134,6 +136,9 @@ int mirror_settings_read(const struct config_sections *sections, void *result, s
         return -1;
     if (slurm_settings_read(group.slurm, &(struct slurm_settings){ 0 }, err) < 0)
         return -1;
+    if (beat_settings_read(group.agents, &(struct beat_settings){ 0 }, err) < 0)
+        return -1;
+    settings->agents = group.agents;
     settings->keep_changes = group.keep_changes;
     settings->slurm = group.slurm;
     settings->client = sections->client;

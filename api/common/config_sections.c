@@ -9,6 +9,7 @@ static const struct config_key keys[] = {
     { .name = "logmgr", .kind = SETTING_GROUP, .offset = offsetof(struct config_sections, logmgr) },
     { .name = "stated", .kind = SETTING_GROUP, .offset = offsetof(struct config_sections, stated) },
     { .name = "triggerd", .kind = SETTING_GROUP, .offset = offsetof(struct config_sections, triggerd) },
+    { .name = "agent", .kind = SETTING_GROUP, .offset = offsetof(struct config_sections, agent) },
 };
 
 int config_sections_read(const struct config_file *file, struct config_sections *sections,

@@ -7,7 +7,7 @@
 /* A section that the file lacks is NULL. */
 struct config_sections {
     const config_setting_t *root;
-    const config_setting_t *client, *database, *access, *logmgr, *stated, *triggerd;
+    const config_setting_t *client, *database, *access, *logmgr, *stated, *triggerd, *agent;
 };
 
 /* Refuses unknown sections, and does not look inside the known ones. */

@@ -270,8 +270,8 @@ static int watch_silence(struct call *call, struct cms_error *err)
 static int step(struct call *call, struct span *line, struct cms_error *err)
 {
     if (!call->exchange)
-        call->exchange =
-            exchange_open(call_endpoint(call), call->service->credentials, &call->request.http, err);
+        call->exchange = exchange_open_kept(call_endpoint(call), call->service->credentials,
+                                            &call->request.http, call->request.kept, err);
     if (!call->exchange)
         return fail_connection(call, err);
 

@@ -32,7 +32,8 @@ struct call_request {
     /* Silence fails a call after the service's timeout. A patient call instead asks on a second connection
      * whether the daemon is alive, and waits for as long as it is. */
     bool patient;
-    bool repeatable; /* though it changes something, a second daemon may be sent it */
+    bool repeatable;         /* though it changes something, a second daemon may be sent it */
+    struct transport **kept; /* with only: a place for the connection between calls, or NULL */
 };
 
 /* How a daemon's error begins when it cannot tell whether it acted, as after losing the database in a commit.

@@ -9,7 +9,7 @@ enum {
 };
 
 struct exchange {
-    struct transport *transport;
+    struct transport *transport, **kept;
     struct buffer head;
     struct span unsent[2]; /* of the head and the body */
     bool started, hung_up;
@@ -18,7 +18,7 @@ struct exchange {
 };
 
 static int add_head(struct buffer *head, const struct endpoint *endpoint, struct credentials *credentials,
-                    const struct exchange_request *request, struct cms_error *err)
+                    const struct exchange_request *request, bool stays_open, struct cms_error *err)
 {
     buffer_printf(head, "%s %s%s", request->method, request->path, request->query.len ? "?" : "");
     buffer_add_span(head, request->query);
@@ -28,12 +28,19 @@ static int add_head(struct buffer *head, const struct endpoint *endpoint, struct
         return -1;
     if (strcmp(request->method, "GET") != 0)
         buffer_printf(head, "Content-Length: %zu\r\n", request->body.len);
-    buffer_add_text(head, "Connection: close\r\n\r\n");
+    buffer_add_text(head, stays_open ? "\r\n" : "Connection: close\r\n\r\n");
     return head->failed ? cms_error_set(err, ENOMEM, "out of memory") : 0;
 }
 
 struct exchange *exchange_open(const struct endpoint *endpoint, struct credentials *credentials,
                                const struct exchange_request *request, struct cms_error *err)
+{
+    return exchange_open_kept(endpoint, credentials, request, NULL, err);
+}
+
+struct exchange *exchange_open_kept(const struct endpoint *endpoint, struct credentials *credentials,
+                                    const struct exchange_request *request, struct transport **kept,
+                                    struct cms_error *err)
 {
     struct exchange *exchange = calloc(1, sizeof(*exchange));
 
@@ -41,10 +48,13 @@ struct exchange *exchange_open(const struct endpoint *endpoint, struct credentia
         cms_error_set(err, ENOMEM, "out of memory");
         return NULL;
     }
-    if (add_head(&exchange->head, endpoint, credentials, request, err) < 0)
+    if (add_head(&exchange->head, endpoint, credentials, request, kept, err) < 0)
         goto fail;
-    exchange->transport = transport_open(endpoint, credentials, err);
-    if (!exchange->transport)
+    if ((exchange->kept = kept)) {
+        exchange->transport = *kept;
+        *kept = NULL;
+    }
+    if (!exchange->transport && !(exchange->transport = transport_open(endpoint, credentials, err)))
         goto fail;
     exchange->unsent[0] = buffer_span(&exchange->head);
     exchange->unsent[1] = request->body;
@@ -112,6 +122,10 @@ enum response_step exchange_next(struct exchange *exchange, struct span *line, s
 
     for (; moved >= 0; moved = receive(exchange, err)) {
         enum response_step step = response_next(&exchange->response, line, err);
+        if (step == RESPONSE_END && exchange->kept && exchange->transport) {
+            *exchange->kept = exchange->transport;
+            exchange->transport = NULL;
+        }
         if (step != RESPONSE_AGAIN)
             return step;
     }

@@ -16,6 +16,10 @@ struct exchange;
 /* credentials may be NULL. */
 struct exchange *exchange_open(const struct endpoint *endpoint, struct credentials *credentials,
                                const struct exchange_request *request, struct cms_error *err);
+/* The same, on the connection in *kept if there is one. After a whole answer its connection is left there. */
+struct exchange *exchange_open_kept(const struct endpoint *endpoint, struct credentials *credentials,
+                                    const struct exchange_request *request, struct transport **kept,
+                                    struct cms_error *err);
 void exchange_close(struct exchange *exchange);
 
 /* After RESPONSE_AGAIN, wait for exchange_poll(). */

@@ -31,6 +31,14 @@ void waiter_cancel(struct waiter *waiter)
     errno = saved_errno;
 }
 
+void waiter_reset(struct waiter *waiter)
+{
+    eventfd_t count;
+
+    if (atomic_exchange(&waiter->cancelled, false))
+        eventfd_read(waiter->fd, &count);
+}
+
 int waiter_wait(struct waiter *waiter, const struct pollfd fds[2], int64_t deadline, struct cms_error *err)
 {
     struct pollfd all[3] = { { .fd = waiter ? waiter->fd : -1, .events = POLLIN } };

@@ -20,6 +20,8 @@ struct waiter {
 int waiter_open(struct waiter *waiter, struct cms_error *err);
 void waiter_close(struct waiter *waiter);
 void waiter_cancel(struct waiter *waiter);
+/* Undoes that. No thread may cancel it meanwhile. */
+void waiter_reset(struct waiter *waiter);
 
 /* Returns when one of two descriptors is ready or the deadline passes, and may return sooner. fds may be
  * NULL, and an fd may be -1. Fails with ECANCELED once cancelled, which a NULL waiter never is. */

@@ -40,6 +40,8 @@ enum http_status {
     HTTP_STATUS_FORBIDDEN = 403,
     HTTP_STATUS_NOT_FOUND = 404,
     HTTP_STATUS_BAD_METHOD = 405,
+    HTTP_STATUS_TOO_LARGE = 413,
+    HTTP_STATUS_BAD_GATEWAY = 502,
     HTTP_STATUS_UNAVAILABLE = 503
 };
 
@@ -72,6 +74,8 @@ void http_set_header(struct http_request *request, const char *name, const char 
 
 /* Answers with one JSON line, and takes over the reference to body. */
 void http_reply(struct http_request *request, int status, json_t *body);
+/* Answers 200 with JSON lines, the last of them without its newline. */
+void http_reply_lines(struct http_request *request, struct span lines);
 /* Answers {"error":TEXT}. After http_write() the status is already sent, and this is the last line. */
 void http_fail(struct http_request *request, int status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
@@ -83,5 +87,12 @@ void http_fail(struct http_request *request, int status, const char *format, ...
 int http_write(struct http_request *request, struct span lines, int64_t timeout);
 /* Whether the client hung up or the daemon is stopping: the handler should then return soon. Cheap. */
 bool http_is_gone(const struct http_request *request);
+
+/* Keeps the request open after its handler has returned, which costs no thread. Any thread may then answer
+ * it and let it go, and must have done so when the daemon's stop_intake returns. */
+void http_hold(struct http_request *request);
+void http_let_go(struct http_request *request);
+/* The process that connected to a Unix socket, or 0. */
+int http_peer_pid(const struct http_request *request);
 
 #endif

@@ -254,7 +254,7 @@ static void on_wake(evutil_socket_t fd, short what, void *context)
 static void read_peer(struct http_exchange *exchange)
 {
     struct http_request *request = &exchange->request;
-    struct ucred peer;
+    struct ucred peer = { 0 };
     socklen_t len = sizeof(peer);
     char *address;
     ev_uint16_t port;
@@ -268,6 +268,7 @@ static void read_peer(struct http_exchange *exchange)
     const SSL *ssl = bufferevent_openssl_get_ssl(stream_of(exchange));
     if (ssl && SSL_get_verify_result(ssl) == X509_V_OK)
         request->certificate = SSL_get1_peer_certificate(ssl);
+    request->peer_pid = peer.pid;
 }
 
 static void read_request(struct http_request *request, struct evhttp_request *incoming)

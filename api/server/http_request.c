@@ -167,6 +167,11 @@ void http_reply(struct http_request *request, int status, json_t *body)
     json_decref(body);
 }
 
+void http_reply_lines(struct http_request *request, struct span lines)
+{
+    answer(request, HTTP_STATUS_OK, lines);
+}
+
 void http_fail(struct http_request *request, int status, const char *format, ...)
 {
     char cause[MAX_ERROR_LEN];
@@ -231,7 +236,25 @@ void http_request_finish(struct http_request *request)
 {
     /* Under the lock, or the loop could see finished and free the event before it is used. */
     pthread_mutex_lock(&request->lock);
-    request->finished = true;
-    event_active(request->wake, 0, 0);
+    request->finished = !request->holds;
+    if (request->finished)
+        event_active(request->wake, 0, 0);
+    else
+        request->holds--;
     pthread_mutex_unlock(&request->lock);
+}
+
+void http_hold(struct http_request *request)
+{
+    request->holds++;
+}
+
+void http_let_go(struct http_request *request)
+{
+    http_request_finish(request);
+}
+
+int http_peer_pid(const struct http_request *request)
+{
+    return request->peer_pid;
 }

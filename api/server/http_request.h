@@ -21,6 +21,7 @@ struct http_request {
     int64_t peer_uid;                         /* -1 on TCP */
     char peer_address[INET6_ADDRSTRLEN + 32]; /* with room for an interface's name */
     X509 *certificate;                        /* verified, or NULL; the request holds a reference */
+    int peer_pid;
     struct event *wake;
 
     /* The handler's thread alone, until it sets finished. */
@@ -39,6 +40,7 @@ struct http_request {
     pthread_cond_t has_room;
     struct evbuffer *pending; /* what the loop has not yet taken */
     bool streaming, finished;
+    unsigned holds; /* calls of http_request_finish() before the one that counts */
     atomic_bool gone;
 };
 

@@ -138,6 +138,16 @@ static void announce(const struct outage *outage, bool has_ended, const char *te
     buffer_release(&message);
 }
 
+void report_add_problem(json_t *problems, const char *what, const char *cause)
+{
+    struct buffer problem = { 0 };
+
+    buffer_printf(&problem, "%s: ", what);
+    text_add_clean(&problem, span_of(cause));
+    json_array_append_new(problems, json_string(buffer_text(&problem)));
+    buffer_release(&problem);
+}
+
 void outage_begin(struct outage *outage, const char *cause)
 {
     pthread_mutex_lock(&lock);

@@ -76,6 +76,12 @@ void draft_add_note(struct draft *draft, size_t number, const char *note, const 
                &(struct history_row){ .kind = "note", .note = note, .set_by = set_by, .news = true });
 }
 
+void draft_add_reboot(struct draft *draft, size_t number, const char *set_by)
+{
+    add_remark(draft, draft_node(draft, number),
+               &(struct history_row){ .kind = "reboot", .set_by = set_by, .news = true });
+}
+
 static void describe(struct buffer *out, struct span key, struct span value)
 {
     buffer_add_text(out, buffer_len(out) ? ", " : "");

@@ -42,6 +42,9 @@ bool draft_set_facts(struct draft *draft, const struct node_facts *facts, const 
 /* Returns the verdict, or -1. */
 int draft_claim(struct draft *draft, size_t number, const struct claim *claim, struct cms_error *err);
 void draft_add_note(struct draft *draft, size_t number, const char *note, const char *set_by);
+void draft_add_reboot(struct draft *draft, size_t number, const char *set_by);
+/* The number of the node of this name, which is added if the inventory lacks it; -1 if it cannot be. */
+int draft_admit(struct draft *draft, struct span name, const char *set_by);
 /* Puts a patch into its attributes, as node_attrs_merge() does. Returns whether that is a change, or -1. */
 int draft_set_attrs(struct draft *draft, const struct node_facts *facts, struct span patch,
                     const char *set_by, struct cms_error *err);

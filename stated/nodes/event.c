@@ -91,6 +91,15 @@ static int find_or_add(struct draft *draft, struct span name, const struct node_
     return (int)facts.number;
 }
 
+int draft_admit(struct draft *draft, struct span name, const char *set_by)
+{
+    int number = inventory_find(draft->table->inventory, name);
+
+    return number >= 0
+               ? number
+               : find_or_add(draft, name, &(struct node_event){ .source = set_by, .adds_nodes = true });
+}
+
 static int claim_for_all(struct draft *draft, const struct node_event *event, const struct claim *claim,
                          struct cms_error *err)
 {

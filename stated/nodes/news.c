@@ -18,6 +18,11 @@ static bool is_note(const struct history_row *row)
     return strcmp(row->kind, "note") == 0;
 }
 
+static bool is_reboot(const struct history_row *row)
+{
+    return strcmp(row->kind, "reboot") == 0;
+}
+
 /* "n1 is now drain (was up), set by root: bad DIMM"; "n1 stays down; scheduler says up" */
 static void add_message(struct buffer *out, const struct history_row *row)
 {
@@ -25,6 +30,10 @@ static void add_message(struct buffer *out, const struct history_row *row)
 
     if (is_note(row)) {
         buffer_printf(out, "note on %s by %s: %s", row->name, row->set_by, row->note);
+        return;
+    }
+    if (is_reboot(row)) {
+        buffer_printf(out, "%s has rebooted", row->name);
         return;
     }
     if (strcmp(row->state, row->previous) != 0)
@@ -46,7 +55,7 @@ static void add_fields(struct buffer *out, const struct history_row *row)
     char change[24];
     const char *const fields[][2] = {
         { "state", is_note(row) ? "" : row->state },
-        { "previous", is_note(row) ? "" : row->previous },
+        { "previous", is_note(row) || is_reboot(row) ? "" : row->previous },
         { "opinion", row->opinion },
         { "opinion_source", row->source },
         { "reason", row->reason },
@@ -82,7 +91,7 @@ void news_add_record(struct buffer *out, const struct history_row *row)
     record.source = SOURCE_STATE;
     record.host = span_of(row->name);
     record.program = span_of("cms-stated");
-    record.type = span_of(is_note(row) ? "node.note" : "node.state");
+    record.type = span_of(is_note(row) ? "node.note" : is_reboot(row) ? "node.reboot" : "node.state");
     record.fields = buffer_span(&fields);
     record.message = buffer_span(&message);
     record_add_json_line(out, &record);

@@ -1,0 +1,37 @@
+/* switchboard_report.h - reading the request of POST /v1/agents. */
+#ifndef SERVER_SWITCHBOARD_REPORT_H
+#define SERVER_SWITCHBOARD_REPORT_H
+
+#include "server/access.h"
+
+enum {
+    AGENT_ID_MAX = 64,
+    AGENT_LINE_MAX = 256 << 10
+};
+
+struct agents_report {
+    char caller[256]; /* tells it from every other process */
+    int64_t wait, after;
+    json_t *lines; /* an array, which the caller frees */
+};
+
+/* Returns -1 once it has refused the request. */
+int agents_report_read(struct agents_report *report, const struct inventory *inventory,
+                       struct http_request *request);
+
+/* Fails unless an agent may go by this name. */
+int agent_check_name(const char *name, struct cms_error *err);
+
+/* An object's member, or NULL unless that is a string. */
+static inline const char *json_text(const json_t *object, const char *key)
+{
+    return json_string_value(json_object_get(object, key));
+}
+
+/* An object's member, or 0 unless that is a whole number. */
+static inline int64_t json_whole(const json_t *object, const char *key)
+{
+    return json_integer_value(json_object_get(object, key));
+}
+
+#endif
