@@ -47,11 +47,6 @@ post_batches() {
     done
 }
 
-# lag_is_own_and N: besides N records, the manager's own two wait: that it cannot reach the database, or store.
-lag_is_own_and() {
-    status_is .store.lag_records $(($1 + 2))
-}
-
 has_lines() {
     test "$(wc -l <"$2")" -ge "$1"
 }
@@ -103,6 +98,7 @@ test_expect_success 'an old copy of the journal is noticed, and costs no new rec
     output_is 1 grep -c "seems to be an old copy" "$STACK/log/logmgrd.log"
 '
 
+# The manager's own record of the outage waits with the others.
 test_expect_success 'with the database away, ingest and tails go on and a search is an error' '
     cms log -t outage 1 && in_background cms tail -t outage --raw >tailed 2>tail.err &&
     wait_until has_lines 1 tailed && lost=@$(date +%s.%6N) && kill_daemon mariadbd &&
@@ -110,7 +106,7 @@ test_expect_success 'with the database away, ingest and tails go on and a search
     wait_until has_lines 500 tailed &&
     test_expect_code 2 cms search -t outage 2>err && grep database err &&
     wait_until status_is .store.connected false && status_is .ok false &&
-    wait_until lag_is_own_and 499 && resume_stack && holds_numbers outage 500 && cmp expected tailed &&
+    wait_until status_is .store.lag_records $((499 + 1)) && resume_stack && holds_numbers outage 500 && cmp expected tailed &&
     wait_until cms search --type cms.recovered --field subject=database --since "$lost" &&
     count_is 1 --type cms.outage --field subject=database --since "$lost"
 '

@@ -1,0 +1,27 @@
+#!/usr/bin/env python3
+"""trigger_story.py SEED COUNT: logs random records to the stack, and moves its clock on between them."""
+import http.client
+import json
+import os
+import random
+import socket
+import sys
+
+dice = random.Random(sys.argv[1])
+clock_file = os.environ["CMS_CLOCK_FILE"]
+with open(clock_file) as clock:
+    offset = int(clock.read())
+manager = http.client.HTTPConnection("cms")
+manager.sock = socket.socket(socket.AF_UNIX)
+manager.sock.connect(os.environ["STACK"] + "/run/logmgrd.sock")
+
+for number in range(int(sys.argv[2])):
+    offset += dice.choice([0, 0, 0, 1, 2, 5, 20])
+    with open(clock_file + ".new", "w") as clock:
+        print(offset, file=clock)
+    os.rename(clock_file + ".new", clock_file)
+    word = dice.choice(["error", "error", "error", "begin", "end", "beat"])
+    record = {"host": f"nid{dice.choice([0, 1, 2, 64, 65, 66]):05}", "program": "story",
+              "message": f"{word} on unit {dice.randrange(2)}, line {number}"}
+    manager.request("POST", "/v1/log", json.dumps(record))
+    assert json.load(manager.getresponse())["accepted"] == 1
