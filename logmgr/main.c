@@ -94,6 +94,7 @@ static const struct http_route routes[] = {
 static const struct daemon_type logmgrd = {
     .name = "logmgrd",
     .summary = "Receives a cluster's logs, stores them, and answers searches and tails.",
+    .more_usage = DRY_RUN_USAGE,
     .routes = routes,
     .route_count = ARRAY_SIZE(routes),
     .settings_size = sizeof(struct manager_settings),

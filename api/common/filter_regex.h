@@ -5,6 +5,7 @@
 
 #include "common/buffer.h"
 #include "common/error.h"
+#include "common/string_table.h"
 
 struct regex;
 struct regex *regex_create(struct span pattern, bool ignore_case, struct cms_error *err);
@@ -40,5 +41,19 @@ void regex_add_quoted(struct buffer *pattern, struct span text);
 /* Appends the longest text that every match of a valid pattern surely holds, or nothing. *ignore_case starts
  * as the pattern's option and ends as the text's, which is then ASCII in lower case. */
 void regex_add_literal(struct buffer *out, struct span pattern, bool *ignore_case);
+
+/* Texts of which every match surely holds one. Zeroed, there are none. */
+struct regex_clue {
+    struct string_table texts;
+    size_t shortest;
+    bool ignore_case; /* as above */
+};
+
+/* Unlike regex_add_literal(), it looks into groups and alternatives. The caller releases the texts. */
+struct regex_clue regex_find_clue(struct span pattern, bool ignore_case);
+/* Keeps in best the one whose shortest text is longer, and releases the other. */
+void regex_clue_keep_better(struct regex_clue *best, struct regex_clue *other);
+/* Returns false without memory. */
+bool regex_clue_add(struct regex_clue *clue, struct span text);
 
 #endif

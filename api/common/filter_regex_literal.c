@@ -149,3 +149,99 @@ void regex_add_literal(struct buffer *out, struct span pattern, bool *ignore_cas
     buffer_release(&run);
     buffer_release(&longest);
 }
+
+bool regex_clue_add(struct regex_clue *clue, struct span text)
+{
+    if (!clue->texts.count || text.len < clue->shortest)
+        clue->shortest = text.len;
+    return string_table_add(&clue->texts, text) >= 0;
+}
+
+void regex_clue_keep_better(struct regex_clue *best, struct regex_clue *other)
+{
+    if (other->shortest > best->shortest) {
+        string_table_release(&best->texts);
+        *best = *other;
+    } else {
+        string_table_release(&other->texts);
+    }
+}
+
+/* Takes all up to the first such token outside any further group, and the token. */
+static struct span take_up_to(struct span *rest, enum token end)
+{
+    struct span start = *rest, character;
+
+    for (size_t depth = 0; rest->len;) {
+        struct span before = *rest;
+        enum token token = read_token(rest, &character);
+        if (token == end && depth == 0)
+            return take_between(start, before);
+        depth += (size_t)(token == OPEN) - (token == CLOSE);
+    }
+    return start;
+}
+
+static struct regex_clue clue_of_alternatives(struct span rest, bool ignore_case);
+
+static struct regex_clue clue_of_sequence(struct span rest, bool ignore_case)
+{
+    struct regex_clue best = { 0 };
+    struct buffer text = { 0 };
+    struct span character;
+
+    regex_add_literal(&text, rest, &ignore_case);
+    if (!regex_clue_add(&best, buffer_span(&text)))
+        best.shortest = 0;
+    buffer_release(&text);
+    while (rest.len) {
+        struct span start = rest;
+        if (read_token(&rest, &character) != OPEN)
+            continue;
+        bool is_assertion = span_starts_with(start, "(?=") || span_starts_with(start, "(?!") ||
+                            span_starts_with(start, "(?<=") || span_starts_with(start, "(?<!");
+        if (!is_assertion && rest.data[-1] == '<') {
+            take_until(&rest, '>');
+            take_char(&rest, '>');
+        }
+        struct span inside = take_up_to(&rest, CLOSE);
+        if (is_assertion || ascii_is_one_of(take_peek(rest), "?*{"))
+            continue;
+        struct regex_clue clue = clue_of_alternatives(inside, ignore_case);
+        regex_clue_keep_better(&best, &clue);
+    }
+    return best;
+}
+
+static struct regex_clue clue_of_alternatives(struct span rest, bool ignore_case)
+{
+    struct regex_clue all = { .ignore_case = ignore_case };
+    bool is_sure = true;
+
+    for (bool is_last = false; is_sure && !is_last;) {
+        size_t len = rest.len;
+        struct span sequence = take_up_to(&rest, ALTERNATIVE);
+        struct regex_clue clue = clue_of_sequence(sequence, ignore_case);
+        is_last = sequence.len == len;
+        is_sure = clue.shortest > 0;
+        for (size_t i = 0; is_sure && i < clue.texts.count; i++)
+            is_sure = regex_clue_add(&all, string_table_get(&clue.texts, i));
+        string_table_release(&clue.texts);
+    }
+    if (!is_sure) {
+        string_table_release(&all.texts);
+        all.shortest = 0;
+    }
+    return all;
+}
+
+struct regex_clue regex_find_clue(struct span pattern, bool ignore_case)
+{
+    struct span character;
+
+    ignore_case |= take_text(&pattern, "(?i)");
+    for (struct span rest = pattern; rest.len;)
+        if (read_token(&rest, &character) == UNKNOWN)
+            return (struct regex_clue){ 0 };
+    return clue_of_alternatives(pattern, ignore_case);
+}

@@ -3,6 +3,7 @@
 #include "server/memory.h"
 #include "server/report.h"
 #include "triggers/actions/action.h"
+#include "triggers/node_row.h"
 
 struct node {
     enum node_state state;
@@ -66,33 +67,12 @@ static void take_opinion(struct node *node, struct cms_row *row, const char *sta
         json_object_del(node->out_by, source);
 }
 
-static int add_names(struct inventory *inventory, struct cms_row *row, struct cms_error *err)
-{
-    struct buffer aliases = { 0 };
-    const char *alias;
-
-    for (size_t i = 0; (alias = cms_row_item_text(row, "aliases", i)); i++)
-        buffer_printf(&aliases, "%s%s", i ? "," : "", alias);
-    const struct node_names names = {
-        .name = span_of(cms_row_text(row, "name")),
-        .cname = span_of(cms_row_text(row, "cname")),
-        .nid = cms_row_text(row, "nid") ? cms_row_number(row, "nid") : -1,
-        .aliases = buffer_span(&aliases),
-        .cabinet = span_of(cms_row_text(row, "cabinet")),
-        .chassis = span_of(cms_row_text(row, "chassis")),
-        .slot = span_of(cms_row_text(row, "slot")),
-    };
-    int number = inventory_add(inventory, &names, err);
-    buffer_release(&aliases);
-    return number;
-}
-
 void node_list_add(struct node_list *list, struct cms_row *row)
 {
     struct cms_row *opinion;
     struct cms_error err;
 
-    if (add_names(list->inventory, row, &err) < 0) {
+    if (node_row_add_names(list->inventory, row, &err) < 0) {
         report_limited("leaving out a node: %s", err.text);
         return;
     }

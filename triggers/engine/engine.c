@@ -1,10 +1,6 @@
 /* engine.c - an engine's life, and its clock. */
 #include "triggers/engine/internal.h"
 
-enum {
-    WARY_STEPS = 10000
-};
-
 #define UNRANKED UINT32_MAX
 
 /* Inhibitors come first, so that one record can be both the cause and a symptom. */
@@ -67,9 +63,7 @@ struct engine *engine_create(const struct rules *rules, enum engine_mode mode,
         .site_noticed = LONG_AGO,
         .filter_scratch = memory_require(filter_scratch_create()),
         .regex_scratch = memory_require(regex_scratch_create()),
-        .wary_scratch = memory_require(regex_scratch_create()),
     };
-    regex_scratch_limit(engine->wary_scratch, WARY_STEPS);
     create_watches(engine);
     return engine;
 }
@@ -87,7 +81,6 @@ void engine_destroy(struct engine *engine)
     sieve_destroy(engine->sieve);
     filter_scratch_destroy(engine->filter_scratch);
     regex_scratch_destroy(engine->regex_scratch);
-    regex_scratch_destroy(engine->wary_scratch);
     buffer_release(&engine->captures);
     buffer_release(&engine->node);
     buffer_release(&engine->key_name);

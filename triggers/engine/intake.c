@@ -61,13 +61,28 @@ static bool passes_regexes(struct watch *watch, const struct matcher *matcher, s
 
     if (!is_wary || watch->cuts.in_second < MAX_CUTS_A_SECOND ||
         watch->cuts.second != engine->clock / USEC_PER_SEC)
-        result =
-            matcher_run_regexes(matcher, sighting->record.message,
-                                is_wary ? engine->wary_scratch : engine->regex_scratch, &engine->captures);
+        result = matcher_run_regexes(matcher, sighting->record.message, is_wary ? EFFORT_LOW : EFFORT_FULL,
+                                     engine->regex_scratch, &engine->captures);
     if (result == REGEX_GAVE_UP)
         note_cut(watch, sighting);
     sighting->captures = buffer_span(&engine->captures);
     return result == REGEX_MATCH;
+}
+
+/* For a record that the rule must ignore, and only counts. Whatever a forged line costs a regex, it must not
+ * lower the work limit for the trusted ones. */
+static void count_untrusted(struct watch *watch, const struct matcher *matcher, struct span message)
+{
+    struct engine *engine = watch->engine;
+
+    if (engine->clock < watch->counts_untrusted_from)
+        return;
+    enum regex_result result =
+        matcher_run_regexes(matcher, message, EFFORT_LOW, engine->regex_scratch, &engine->captures);
+    if (result == REGEX_GAVE_UP)
+        watch->counts_untrusted_from = engine->clock + USEC_PER_SEC;
+    watch->counters[COUNT_UNTRUSTED] += result == REGEX_MATCH;
+    engine->revision += result == REGEX_MATCH;
 }
 
 /* If so, the sighting is complete and engine->key_name is its key's. */
@@ -78,16 +93,17 @@ static bool takes(struct watch *watch, const struct matcher *matcher, struct sig
 
     sighting->captures = span_of(NULL);
     sighting->node = sighting->record.host;
-    if (!matcher->match || !filter_match(matcher->filter, &sighting->record, engine->filter_scratch) ||
-        (matcher->match->regex.count && !passes_regexes(watch, matcher, sighting)))
+    if (!matcher->match || !filter_match(matcher->filter, &sighting->record, engine->filter_scratch))
+        return false;
+    if (!sighting->record.trusted && rule_ignores_untrusted(rule)) {
+        count_untrusted(watch, matcher, sighting->record.message);
+        return false;
+    }
+    if (matcher->match->regex.count && !passes_regexes(watch, matcher, sighting))
         return false;
     engine->revision++;
     if (sighting->depth >= FIRING_MAX_DEPTH) {
         watch->counters[COUNT_TOO_DEEP]++;
-        return false;
-    }
-    if (!sighting->record.trusted && rule_ignores_untrusted(rule)) {
-        watch->counters[COUNT_UNTRUSTED]++;
         return false;
     }
     sighting_find_node(sighting, rule->node, engine->inventory, &engine->node);
@@ -141,8 +157,8 @@ bool engine_may_want(struct engine *engine, const struct record *record)
         const struct matcher *matchers[] = { &watch->match, &watch->follow_up };
         for (size_t at = 0; at < ARRAY_SIZE(matchers) && matchers[at]->match; at++)
             if (filter_match(matchers[at]->filter, &sighting.record, engine->filter_scratch) &&
-                matcher_run_regexes(matchers[at], record->message, engine->wary_scratch, &engine->captures) !=
-                    REGEX_NO_MATCH)
+                matcher_run_regexes(matchers[at], record->message, EFFORT_LOW, engine->regex_scratch,
+                                    &engine->captures) != REGEX_NO_MATCH)
                 return true;
     }
     return false;

@@ -81,6 +81,7 @@ struct watch {
     struct {
         int64_t last, second, in_second;
     } cuts; /* of its regexes */
+    int64_t counts_untrusted_from;
     int64_t last_fired, noticed[NOTICE_SITE];
     uint64_t counters[RULE_COUNTERS];
 };
@@ -102,7 +103,7 @@ struct engine {
     uint64_t revision;
 
     struct filter_scratch *filter_scratch;
-    struct regex_scratch *regex_scratch, *wary_scratch;
+    struct regex_scratch *regex_scratch;
     struct buffer captures, node, key_name, cause_name, value;
 };
 

@@ -1,7 +1,34 @@
 #include "triggers/engine/matcher.h"
 
 #include "common/fields.h"
+#include "common/text.h"
 #include "server/memory.h"
+
+#include <sys/param.h>
+
+enum {
+    ALL_STARTS_FACTOR = 8 /* all starts in a line together get so many times the effort */
+};
+
+struct matcher_regex {
+    struct regex *plain;
+    struct regex *from_start; /* the same as one attempt, which itself moves along the line; or NULL */
+};
+
+static struct regex *create_from_start(const char *pattern, bool ignore_case)
+{
+    static const char *const changed_by_a_prefix[] = { "(*", "(?R", "(?0", "\\g" };
+    struct buffer text = { 0 };
+
+    for (size_t i = 0; i < ARRAY_SIZE(changed_by_a_prefix); i++)
+        if (strstr(pattern, changed_by_a_prefix[i]))
+            return NULL;
+    buffer_printf(&text, "\\A(?s:.*?)(?:%s)", pattern);
+    memory_require_buffer(&text);
+    struct regex *regex = regex_create(buffer_span(&text), ignore_case, NULL);
+    buffer_release(&text);
+    return regex;
+}
 
 /* The match was tried when it was read, so only memory can be lacking. */
 void matcher_init(struct matcher *matcher, const struct match *match)
@@ -12,16 +39,20 @@ void matcher_init(struct matcher *matcher, const struct match *match)
         return;
     matcher->match = match;
     matcher->filter = memory_require(match_create_filter(match, NULL, &err));
-    matcher->regexes = memory_alloc(match->regex.count + 1, sizeof(struct regex *));
-    for (size_t i = 0; i < match->regex.count; i++)
-        matcher->regexes[i] =
-            memory_require(regex_create(span_of(match->regex.items[i]), match->ignore_case, &err));
+    matcher->regexes = memory_alloc(match->regex.count + 1, sizeof(*matcher->regexes));
+    for (size_t i = 0; i < match->regex.count; i++) {
+        const char *pattern = match->regex.items[i];
+        matcher->regexes[i].plain = memory_require(regex_create(span_of(pattern), match->ignore_case, &err));
+        matcher->regexes[i].from_start = create_from_start(pattern, match->ignore_case);
+    }
 }
 
 void matcher_release(struct matcher *matcher)
 {
-    for (struct regex **regex = matcher->regexes; regex && *regex; regex++)
-        regex_destroy(*regex);
+    for (struct matcher_regex *regex = matcher->regexes; regex && regex->plain; regex++) {
+        regex_destroy(regex->plain);
+        regex_destroy(regex->from_start);
+    }
     free(matcher->regexes);
     filter_destroy(matcher->filter);
 }
@@ -53,15 +84,33 @@ static void add_captures(struct buffer *captures, const struct regex *regex, str
     memory_require_buffer(captures);
 }
 
+/* PCRE2 counts its limit anew at each place where a match might start, so a long line would multiply it. Each
+ * start therefore gets only its share. Where one needs more, a single attempt gets the whole effort. */
+static enum regex_result run(const struct matcher_regex *regex, struct span message,
+                             enum matcher_effort effort, struct regex_scratch *scratch)
+{
+    regex_scratch_limit(scratch,
+                        (uint32_t)((size_t)effort * ALL_STARTS_FACTOR / MAX(message.len, ALL_STARTS_FACTOR)));
+    enum regex_result result = regex_match(regex->plain, message, scratch);
+
+    if (result != REGEX_GAVE_UP || !regex->from_start)
+        return result;
+    regex_scratch_limit(scratch, effort);
+    result = regex_match(regex->from_start, message, scratch);
+    /* A single attempt cannot pass a byte that is not UTF-8. */
+    return result == REGEX_NO_MATCH && !text_is_utf8(message) ? REGEX_GAVE_UP : result;
+}
+
 enum regex_result matcher_run_regexes(const struct matcher *matcher, struct span message,
-                                      struct regex_scratch *scratch, struct buffer *captures)
+                                      enum matcher_effort effort, struct regex_scratch *scratch,
+                                      struct buffer *captures)
 {
     buffer_clear(captures);
-    for (struct regex **regex = matcher->regexes; *regex; regex++) {
-        enum regex_result result = regex_match(*regex, message, scratch);
+    for (const struct matcher_regex *regex = matcher->regexes; regex->plain; regex++) {
+        enum regex_result result = run(regex, message, effort, scratch);
         if (result != REGEX_MATCH)
             return result;
-        add_captures(captures, *regex, message, scratch);
+        add_captures(captures, regex->plain, message, scratch);
     }
     return REGEX_MATCH;
 }

@@ -65,62 +65,29 @@ static void set_bit(uint64_t *set, uint32_t owner)
     set[owner / WORD_BITS] |= UINT64_C(1) << owner % WORD_BITS;
 }
 
-/* Texts of which every message that is taken holds at least one. */
-struct clue {
-    struct string_table texts;
-    size_t shortest;
-    bool ignore_case;
-};
-
-static void clue_add(struct clue *clue, struct span text)
-{
-    if (!clue->texts.count || text.len < clue->shortest)
-        clue->shortest = text.len;
-    memory_intern(&clue->texts, text);
-}
-
-static void keep_better(struct clue *best, struct clue *other)
-{
-    if (other->shortest > best->shortest) {
-        string_table_release(&best->texts);
-        *best = *other;
-    } else {
-        string_table_release(&other->texts);
-    }
-}
-
-static struct clue clue_of_regex(const char *pattern, bool ignore_case)
-{
-    struct clue clue = { .ignore_case = ignore_case };
-    struct buffer text = { 0 };
-
-    regex_add_literal(&text, span_of(pattern), &clue.ignore_case);
-    clue_add(&clue, buffer_span(&text));
-    buffer_release(&text);
-    return clue;
-}
-
-static struct clue find_clue(const struct matcher *matcher)
+static struct regex_clue find_clue(const struct matcher *matcher)
 {
     const struct filter_literal *literals;
     size_t count = filter_literals(matcher->filter, &literals);
-    struct clue best = { 0 };
+    struct regex_clue best = { 0 };
 
     for (size_t i = 0; i < count; i++) {
-        struct clue clue = { .ignore_case = literals[i].ignore_case };
-        clue_add(&clue, literals[i].text);
-        keep_better(&best, &clue);
+        struct regex_clue clue = { .ignore_case = literals[i].ignore_case };
+        if (!regex_clue_add(&clue, literals[i].text))
+            memory_require(NULL);
+        regex_clue_keep_better(&best, &clue);
     }
     for (size_t i = 0; i < matcher->match->regex.count; i++) {
-        struct clue clue = clue_of_regex(matcher->match->regex.items[i], matcher->match->ignore_case);
-        keep_better(&best, &clue);
+        struct regex_clue clue =
+            regex_find_clue(span_of(matcher->match->regex.items[i]), matcher->match->ignore_case);
+        regex_clue_keep_better(&best, &clue);
     }
     return best;
 }
 
 static bool file_under_texts(struct sieve *sieve, const struct matcher *matcher, uint32_t owner)
 {
-    struct clue clue = find_clue(matcher);
+    struct regex_clue clue = find_clue(matcher);
     struct text_index *index = &sieve->texts[clue.ignore_case];
     bool is_usable = clue.shortest >= LITERAL_LEN_MIN;
 

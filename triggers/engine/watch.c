@@ -18,7 +18,7 @@ void watch_reset(struct watch *watch)
     memset(watch->counters, 0, sizeof(watch->counters));
     for (size_t i = 0; i < ARRAY_SIZE(watch->noticed); i++)
         watch->noticed[i] = LONG_AGO;
-    watch->cuts.last = LONG_AGO;
+    watch->cuts.last = watch->counts_untrusted_from = LONG_AGO;
     watch->cuts.second = watch->cuts.in_second = watch->last_fired = 0;
     watch->held_bytes = 0;
     watch->has_started = false;

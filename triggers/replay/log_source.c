@@ -1,7 +1,8 @@
 #include "triggers/replay/log_source.h"
 
 #include "common/find_program.h"
-#include "common/record_json.h"
+#include "common/record_scan.h"
+#include "common/take.h"
 #include "common/timestamp.h"
 #include "server/memory.h"
 #include "server/report.h"
@@ -16,19 +17,17 @@
 
 struct decoder {
     struct record_taker taker;
-    struct record_scratch scratch;
+    struct record_scanner scanner;
 };
 
 static int decode(struct decoder *decoder, struct span line, struct cms_error *err)
 {
-    json_t *object = json_loadb(line.data, line.len, JSON_ALLOW_NUL, NULL);
-    struct record record = RECORD_INIT;
-    int status = record_from_json(&record, object, &decoder->scratch, err);
+    struct record record;
 
-    if (status == 0)
-        decoder->taker.take(&record, decoder->taker.context);
-    json_decref(object);
-    return status;
+    if (!take_char(&line, '{') || !record_scan(&record, line, &decoder->scanner))
+        return cms_error_set(err, EPROTO, "the manager's program gave a record that is not understood");
+    decoder->taker.take(&record, decoder->taker.context);
+    return 0;
 }
 
 static void add_time(struct cms_query *query, const char *key, int64_t time)
@@ -65,7 +64,7 @@ int log_source_read_stored(struct cms *cms, const struct rules *rules, int64_t s
     }
     cms_stream_close(stream);
     cms_query_destroy(query);
-    record_scratch_release(&decoder.scratch);
+    record_scanner_release(&decoder.scanner);
     return event;
 }
 
@@ -106,7 +105,7 @@ static int decode_lines(FILE *lines, struct record_taker taker, struct cms_error
     for (ssize_t len; status == 0 && (len = getline(&line, &capacity, lines)) > 0;)
         status = decode(&decoder, span_make(line, (size_t)len - (line[len - 1] == '\n')), err);
     free(line);
-    record_scratch_release(&decoder.scratch);
+    record_scanner_release(&decoder.scanner);
     return status;
 }
 
