@@ -164,7 +164,7 @@ test_expect_success 'compact and status report' '
     cms compact | grep "blocks in .* before, .* now" && count_is 20001 -t many &&
     cms status >out && grep "^logmgrd at unix:.*: ok" out && grep "input  *relp" out &&
     grep "^stated at unix:.*stated-1.sock: ok" out && cms status --json >out &&
-    output_is "logmgrd true,stated true," jq -j ".daemon, \" \", .reachable, \",\"" out
+    output_is "logmgrd true,stated true,triggerd true," jq -j ".daemon, \" \", .reachable, \",\"" out
 '
 
 test_expect_success 'a frozen manager is an error, and Ctrl-C ends the wait for it' '

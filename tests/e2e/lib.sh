@@ -104,12 +104,12 @@ resume_stack() {
     cms up --dir "$STACK"
 }
 
-# daemon_pid mariadbd|logmgrd|stated-N
+# daemon_pid mariadbd|logmgrd|triggerd|stated-N
 daemon_pid() {
     cat "$STACK/run/$1.pid"
 }
 
-# kill_daemon mariadbd|logmgrd|stated-N [SIGNAL]: sends KILL unless told, and waits until the daemon has ended.
+# kill_daemon mariadbd|logmgrd|triggerd|stated-N [SIGNAL]: sends KILL unless told, and waits until the daemon has ended.
 kill_daemon() {
     killed_pid=$(daemon_pid "$1") && kill -s "${2:-KILL}" "$killed_pid" && wait_until is_gone "$killed_pid"
 }

@@ -3,7 +3,7 @@ test_description='cms up and cms down run a private stack'
 . "$(dirname "$0")/lib.sh"
 
 pids() {
-    cat "$STACK/run/mariadbd.pid" "$STACK/run/logmgrd.pid" "$STACK"/run/stated-*.pid
+    cat "$STACK/run/mariadbd.pid" "$STACK/run/logmgrd.pid" "$STACK"/run/stated-*.pid "$STACK/run/triggerd.pid"
 }
 
 all_gone() {
@@ -132,7 +132,7 @@ test_expect_success 'the default stack works under a private home, and commands 
 '
 
 test_expect_success ROOT 'an ordinary user can run a stack, as its admin' '
-    cp "$BUILD_DIR/bin/cms-logmgrd" "$BUILD_DIR/bin/cms-stated" . && install -d -o nobody theirs &&
+    cp "$BUILD_DIR"/bin/cms-* . && install -d -o nobody theirs &&
     as_nobody env PATH=/usr/bin:/bin ./cms up --dir theirs &&
     as_nobody ./cms compact --config theirs/cms.conf && as_nobody ./cms down --dir theirs
 '

@@ -4,6 +4,7 @@
 #include "cli/stack/mariadb.h"
 #include "cli/stack/probe.h"
 #include "cli/stack/process.h"
+#include "cli/stack/triggers.h"
 #include "common/clock.h"
 
 #include <errno.h>
@@ -22,11 +23,12 @@ struct daemon {
 
 #define MIRROR_PREFIX "stated-"
 
-static int start_manager(const struct stack *stack, struct process *process, struct cms_error *err)
+static int start_own(const struct stack *stack, struct process *process, struct cms_error *err)
 {
-    char program[PATH_MAX];
+    char name[32], program[PATH_MAX];
 
-    if (process_find_program("cms-logmgrd", program, err) < 0)
+    snprintf(name, sizeof(name), "cms-%s", process->name);
+    if (process_find_program(name, program, err) < 0)
         return -1;
     return process_start(process, (const char *[]){ program, "--config", stack->config, NULL }, -1, err);
 }
@@ -46,8 +48,11 @@ static int start_mirror(const struct stack *stack, struct process *process, stru
 /* In the order of starting. The mirrors follow them. */
 static const struct daemon singles[] = {
     { DAEMON_DATABASE, STACK_DATABASE_SOCKET, mariadb_start, probe_database },
-    { DAEMON_MANAGER, STACK_MANAGER_SOCKET, start_manager, probe_daemon },
+    { DAEMON_MANAGER, STACK_MANAGER_SOCKET, start_own, probe_daemon },
 };
+
+/* It starts last, and stops first. */
+static const struct daemon trigger_daemon = { "triggerd", TRIGGERS_SOCKET, start_own, probe_daemon };
 
 enum {
     DAEMONS_MAX = ARRAY_SIZE(singles) + MIRRORS_MAX
@@ -118,6 +123,29 @@ static void await_database(const struct daemon *daemon)
         command_warn("the database's schema is newer than this %s; cms status says more", daemon->name);
 }
 
+static int start_one(const struct stack *stack, const struct daemon *daemon, struct process *process)
+{
+    struct cms_error err;
+
+    *process = (struct process){ .name = daemon->name };
+    if (await_answer(stack, daemon, process, &err) == 0)
+        return 0;
+    command_warn("%s", err.text);
+    if (process->pid > 0)
+        process_show_log(process, stack->dir);
+    return -1;
+}
+
+static int stop_one(const char *name)
+{
+    struct cms_error err;
+    int result = process_stop(name, &err);
+
+    if (result < 0)
+        command_warn("%s", err.text);
+    return result;
+}
+
 static void undo(const struct process *processes, size_t count)
 {
     while (count-- > 0)
@@ -128,15 +156,12 @@ static void undo(const struct process *processes, size_t count)
 /* Stops the daemons from this index on, the last first. */
 static int stop_from(size_t first)
 {
-    struct cms_error err;
     int stopped = 0;
 
     for (size_t i = DAEMONS_MAX; i-- > first;) {
-        int result = process_stop(daemon_at(i).name, &err);
-        if (result < 0) {
-            command_warn("%s", err.text);
+        int result = stop_one(daemon_at(i).name);
+        if (result < 0)
             return -1;
-        }
         stopped += result;
     }
     return stopped;
@@ -147,21 +172,14 @@ int daemons_start(const struct stack *stack, const struct mirrors *mirrors)
     size_t count = ARRAY_SIZE(singles) + (size_t)mirrors->count;
     struct daemon daemons[DAEMONS_MAX];
     struct process processes[DAEMONS_MAX];
-    struct cms_error err;
     int started = 0;
 
-    /* The manager reads where the mirrors are only when it starts. */
-    if (mirrors->changed && process_stop(DAEMON_MANAGER, &err) < 0) {
-        command_warn("%s", err.text);
+    /* These read where the mirrors are only when they start. */
+    if (mirrors->changed && (stop_one(trigger_daemon.name) < 0 || stop_one(DAEMON_MANAGER) < 0))
         return -1;
-    }
     for (size_t i = 0; i < count; i++) {
         daemons[i] = daemon_at(i);
-        processes[i] = (struct process){ .name = daemons[i].name };
-        if (await_answer(stack, &daemons[i], &processes[i], &err) < 0) {
-            command_warn("%s", err.text);
-            if (processes[i].pid > 0)
-                process_show_log(&processes[i], stack->dir);
+        if (start_one(stack, &daemons[i], &processes[i]) < 0) {
             undo(processes, i + 1);
             return -1;
         }
@@ -171,7 +189,19 @@ int daemons_start(const struct stack *stack, const struct mirrors *mirrors)
     return stop_from(count) < 0 ? -1 : started;
 }
 
+int daemons_start_triggers(const struct stack *stack)
+{
+    struct process process;
+
+    if (start_one(stack, &trigger_daemon, &process) == 0)
+        return process.pid > 0;
+    undo(&process, 1);
+    return -1;
+}
+
 int daemons_stop(void)
 {
-    return stop_from(0);
+    int first = stop_one(trigger_daemon.name), rest = first < 0 ? -1 : stop_from(0);
+
+    return rest < 0 ? -1 : first + rest;
 }

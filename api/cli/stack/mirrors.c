@@ -1,6 +1,6 @@
 #include "cli/stack/mirrors.h"
 
-#include "common/config.h"
+#include "cli/stack/setting_text.h"
 #include "common/config_text.h"
 
 #include <errno.h>
@@ -29,53 +29,12 @@ static const config_setting_t *find_list(const struct config_file *file, const s
     return section ? config_setting_get_member(section, "mirrors") : NULL;
 }
 
-static const char *after_comment(const char *at)
-{
-    const char *end = strncmp(at, "/*", 2) == 0 ? strstr(at + 2, "*/") : NULL;
-
-    return end ? end + 2 : *at == '#' || strncmp(at, "//", 2) == 0 ? strchrnul(at, '\n') : at;
-}
-
-static const char *after_string(const char *at)
-{
-    for (at++; *at && *at != '"'; at++)
-        at += *at == '\\' && at[1];
-    return at + (*at != '\0');
-}
-
-/* Where the count'th item ends, of the list that opens first at or after at. NULL if there is none. */
-static const char *end_of_item(const char *at, int count)
-{
-    for (int depth = 0; *at;) {
-        if (after_comment(at) != at) {
-            at = after_comment(at);
-            continue;
-        }
-        bool opens = strchr("([{", *at), closes = strchr(")]}", *at), is_string = *at == '"';
-        depth += opens - closes;
-        at = is_string ? after_string(at) : at + 1;
-        if (depth == 0 && (closes || is_string))
-            return NULL;
-        if (depth == 1 && (closes || is_string) && --count == 0)
-            return at;
-    }
-    return NULL;
-}
-
-static const char *find_name(const char *text, unsigned line)
-{
-    for (; line > 1 && *text; text++)
-        line -= *text == '\n';
-    const char *name = strstr(text, "mirrors");
-    return name && name < strchrnul(text, '\n') ? name : NULL;
-}
-
 static bool resize(struct buffer *text, const config_setting_t *setting, const struct list *list, int count)
 {
     int length = config_setting_length(setting), kept = length < count ? length : count;
-    const char *start = buffer_text(text), *name = find_name(start, config_setting_source_line(setting));
-    const char *kept_end = name ? end_of_item(name, kept) : NULL,
-               *end = name ? end_of_item(name, length) : NULL;
+    const char *start = buffer_text(text), *name = setting_text_find(start, setting);
+    const char *kept_end = name ? setting_text_item_end(name, kept) : NULL,
+               *end = name ? setting_text_item_end(name, length) : NULL;
     struct buffer edited = { 0 };
 
     if (!kept_end || !end)

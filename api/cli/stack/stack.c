@@ -15,7 +15,8 @@
 static const struct {
     const char *name;
     mode_t mode;
-} folders[] = { { "db", 0700 }, { "run", 0755 }, { "log", 0700 }, { "journal", 0700 }, { "db/tmp", 0700 } };
+} folders[] = { { "db", 0700 },      { "run", 0755 },   { "log", 0700 },
+                { "journal", 0700 }, { "rules", 0755 }, { "db/tmp", 0700 } };
 
 static bool exists_in(const char *dir, const char *name)
 {

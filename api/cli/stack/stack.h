@@ -2,6 +2,7 @@
  *   cms.conf, my.cnf   the settings of the daemons and clients, and of MariaDB
  *   token              the bearer token                     (private)
  *   db/, journal/      the data, and the database's socket  (private)
+ *   rules/, triggerd/  rule files, and what the rules remember
  *   log/               each daemon's messages               (private)
  *   run/               pid files, locks, the daemons' sockets
  * An open stack is the working directory, so names are relative to it whatever its path holds.

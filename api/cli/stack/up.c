@@ -4,6 +4,8 @@
 #include "cli/stack/daemons.h"
 #include "cli/stack/mariadb.h"
 #include "cli/stack/ports.h"
+#include "cli/stack/triggers.h"
+#include "cli/trigger/trigger.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -16,6 +18,7 @@ enum {
     OPTION_DIR = OPTION_FIRST,
     OPTION_MIRRORS,
     OPTION_INVENTORY,
+    OPTION_TRIGGERS,
     OPTION_PORT, /* plus the kind */
 };
 
@@ -23,6 +26,7 @@ static const struct option options[] = {
     { "dir", required_argument, NULL, OPTION_DIR },
     { "mirrors", required_argument, NULL, OPTION_MIRRORS },
     { "inventory", required_argument, NULL, OPTION_INVENTORY },
+    { "triggers", required_argument, NULL, OPTION_TRIGGERS },
     { "syslog-port", required_argument, NULL, OPTION_PORT + PORT_SYSLOG },
     { "relp-port", required_argument, NULL, OPTION_PORT + PORT_RELP },
     { "http-port", required_argument, NULL, OPTION_PORT + PORT_HTTP },
@@ -39,67 +43,79 @@ static const struct command_syntax syntax = {
             "  --relp-port N     for RELP\n"
             "  --http-port N     for the HTTP API\n"
             "  --mirrors N       how many state mirrors run, now and later (at first 1)\n"
-            "  --inventory FILE  then import these nodes, as cms node import does\n\n"
+            "  --inventory FILE  then import these nodes, as cms node import does\n"
+            "  --triggers FILE   run the rules of this file or folder, now and later\n\n"
             "Ports that are not given are 5514, 5515 and 8514 for the default stack, if those\n"
             "are free, and otherwise any free ones.\n\n"
             "Example: cms up --dir /tmp/trial && export CMS_CONFIG=/tmp/trial/cms.conf\n",
     .options = options,
 };
 
-#define CONFIG_FORMAT                                                                                        \
-    "# Settings of this stack; see cms.conf(5). Paths count from this folder. cms up keeps your changes.\n"  \
-    "client = {\n"                                                                                           \
-    "  managers = [ \"unix:" STACK_MANAGER_SOCKET "\" ];\n"                                                  \
-    "  mirrors = [ " MIRROR_ADDRESS("1") " ];\n"                                                             \
-                                         "};\n"                                                              \
-                                         "database = {\n"                                                    \
-                                         "  socket = \"" STACK_DATABASE_SOCKET "\";\n"                       \
-                                         "  name = \"" MARIADB_DATABASE "\";\n"                              \
-                                         "  user = \"" MARIADB_USER "\";\n"                                  \
-                                         "};\n"                                                              \
-                                         "access = {\n"                                                      \
-                                         "  tokens = (\n"                                                    \
-                                         "    { name = \"stack\"; file = \"" STACK_TOKEN                     \
-                                         "\"; role = \"admin\"; }\n"                                         \
-                                         "  );\n"                                                            \
-                                         "};\n"                                                              \
-                                         "logmgr = {\n"                                                      \
-                                         "  listen = [ \"unix:" STACK_MANAGER_SOCKET                         \
-                                         "\", \"127.0.0.1:%d\" ];\n"                                         \
-                                         "  inputs = (\n"                                                    \
-                                         "    { type = \"udp\"; port = %d; },\n"                             \
-                                         "    { type = \"tcp\"; port = %d; },\n"                             \
-                                         "    { type = \"relp\"; port = %d; }\n"                             \
-                                         "  );\n"                                                            \
-                                         "  journal = {\n"                                                   \
-                                         "    dir = \"journal\";\n"                                          \
-                                         "  };\n"                                                            \
-                                         "  store = {\n"                                                     \
-                                         "  };\n"                                                            \
-                                         "  search = {\n"                                                    \
-                                         "  };\n"                                                            \
-                                         "};\n"                                                              \
-                                         "stated = {\n"                                                      \
-                                         "  mirrors = (\n"                                                   \
-                                         "    " MIRROR_GROUP("1") "\n"                                       \
-                                                                  "  );\n"                                   \
-                                                                  "};\n"
+/* clang-format off */
+#define CONFIG_FORMAT \
+    "# Settings of this stack; see cms.conf(5). Paths count from this folder. cms up keeps your changes.\n" \
+    "client = {\n" \
+    "  managers = [ \"unix:" STACK_MANAGER_SOCKET "\" ];\n" \
+    "  mirrors = [ " MIRROR_ADDRESS("1") " ];\n" \
+    "  triggers = [ \"unix:" TRIGGERS_SOCKET "\" ];\n" \
+    "};\n" \
+    "database = {\n" \
+    "  socket = \"" STACK_DATABASE_SOCKET "\";\n" \
+    "  name = \"" MARIADB_DATABASE "\";\n" \
+    "  user = \"" MARIADB_USER "\";\n" \
+    "};\n" \
+    "access = {\n" \
+    "  tokens = (\n" \
+    "    { name = \"stack\"; file = \"" STACK_TOKEN "\"; role = \"admin\"; }\n" \
+    "  );\n" \
+    "};\n" \
+    "logmgr = {\n" \
+    "  listen = [ \"unix:" STACK_MANAGER_SOCKET "\", \"127.0.0.1:%d\" ];\n" \
+    "  inputs = (\n" \
+    "    { type = \"udp\"; port = %d; },\n" \
+    "    { type = \"tcp\"; port = %d; },\n" \
+    "    { type = \"relp\"; port = %d; }\n" \
+    "  );\n" \
+    "  journal = {\n" \
+    "    dir = \"journal\";\n" \
+    "  };\n" \
+    "  store = {\n" \
+    "  };\n" \
+    "  search = {\n" \
+    "  };\n" \
+    "};\n" \
+    "stated = {\n" \
+    "  mirrors = (\n" \
+    "    " MIRROR_GROUP("1") "\n" \
+    "  );\n" \
+    "};\n" \
+    "triggerd = {\n" \
+    "  listen = [ \"unix:" TRIGGERS_SOCKET "\" ];\n" \
+    "  rules = [ \"rules/*.conf\" ];\n" \
+    "  state_dir = \"triggerd\";\n" \
+    "%s" \
+    "};\n"
+/* clang-format on */
+
+/* Whoever starts a stack expects its rules' programs to run as themselves, and root is no exception. */
+#define ROOT_RUNS_PROGRAMS "  user = \"root\";\n"
 
 struct wishes {
-    const char *dir, *inventory;
+    const char *dir, *inventory, *rules;
     struct ports ports;
     struct mirrors mirrors;
+    struct triggers triggers;
 };
 
 static int write_config(const struct stack *stack, struct ports *ports, struct cms_error *err)
 {
-    char text[sizeof(CONFIG_FORMAT) + 32];
+    char text[sizeof(CONFIG_FORMAT) + sizeof(ROOT_RUNS_PROGRAMS) + 32];
     const int *port = ports->number;
 
     if (ports_pick(ports, stack->is_default, err) < 0)
         return -1;
     snprintf(text, sizeof(text), CONFIG_FORMAT, port[PORT_HTTP], port[PORT_SYSLOG], port[PORT_SYSLOG],
-             port[PORT_RELP]);
+             port[PORT_RELP], geteuid() == 0 ? ROOT_RUNS_PROGRAMS : "");
     return stack_write(STACK_CONFIG, span_of(text), 0644, err);
 }
 
@@ -120,6 +136,8 @@ static int settle_files(const struct stack *stack, struct wishes *wishes, struct
     if (!stack_has(STACK_TOKEN) && write_token(err) < 0)
         return -1;
     if ((stack_has(STACK_CONFIG) ? ports_reconcile : write_config)(stack, &wishes->ports, err) < 0)
+        return -1;
+    if (triggers_reconcile(stack, &wishes->triggers, err) < 0)
         return -1;
     return mirrors_reconcile(stack, &wishes->mirrors, err);
 }
@@ -150,6 +168,8 @@ static void describe(const struct stack *stack, const struct wishes *wishes, int
         if (ports->number[kind])
             printf("  %-20s port %d\n", labels[kind], ports->number[kind]);
     printf("  %-20s %d\n", "state mirrors", wishes->mirrors.count);
+    if (wishes->rules)
+        printf("  %-20s %s\n", "rules", wishes->rules);
     if (!stack->is_current) {
         fputs("To use it: export CMS_CONFIG=", stdout);
         print_shell_word(stack->config);
@@ -187,6 +207,8 @@ static void take_option(struct wishes *wishes, int code)
         wishes->dir = optarg;
     else if (code == OPTION_INVENTORY)
         wishes->inventory = optarg;
+    else if (code == OPTION_TRIGGERS)
+        wishes->rules = optarg;
     else if (code == OPTION_MIRRORS)
         wishes->mirrors.count = (int)command_number("--mirrors", 1, MIRRORS_MAX);
     else
@@ -205,6 +227,35 @@ static int import_inventory(const struct stack *stack, const char *path, struct 
     return status;
 }
 
+/* Returns whether it had to be started, or -1. */
+static int start_triggers(const struct stack *stack, const struct wishes *wishes)
+{
+    int started = wishes->triggers.are_configured ? daemons_start_triggers(stack) : 0;
+    struct cms_error err;
+
+    if (started < 0)
+        command_warn("the rest of the stack is up, but no rule runs");
+    if (started != 0 || !wishes->rules)
+        return started;
+    struct cms *cms = cms_open(stack->config, &err);
+    struct cms_stream *answer = cms ? cms_trigger_reload(cms, &err) : NULL;
+    bool is_loaded = answer && cms_stream_next(answer, -1, &err) == CMS_ROW;
+    if (!is_loaded)
+        command_warn("%s", err.text);
+    cms_stream_close(answer);
+    cms_close(cms);
+    return is_loaded ? 0 : -1;
+}
+
+static int choose_rules(struct wishes *wishes)
+{
+    struct cms_error err;
+
+    if (triggers_choose(&wishes->triggers, wishes->rules, &err) < 0)
+        return command_fail("%s", err.text);
+    return trigger_check_quietly(wishes->rules);
+}
+
 static int bring_up(struct wishes *wishes, struct span inventory)
 {
     struct stack stack;
@@ -215,8 +266,13 @@ static int bring_up(struct wishes *wishes, struct span inventory)
     int started = daemons_start(&stack, &wishes->mirrors);
     if (started < 0)
         return EXIT_TROUBLE;
-    describe(&stack, wishes, started);
-    return wishes->inventory ? import_inventory(&stack, wishes->inventory, inventory) : EXIT_DONE;
+    /* First, so that the rules know the nodes from their first record on. */
+    int status = wishes->inventory ? import_inventory(&stack, wishes->inventory, inventory) : EXIT_DONE;
+    int last_started = start_triggers(&stack, wishes);
+    if (last_started < 0)
+        return EXIT_TROUBLE;
+    describe(&stack, wishes, started + last_started);
+    return status;
 }
 
 int command_up(int argc, char **argv)
@@ -231,10 +287,13 @@ int command_up(int argc, char **argv)
     if (has_duplicate(&wishes.ports))
         return command_misuse("syslog, RELP and HTTP need different ports");
     fill_standard_descriptors();
-    /* First, since its path counts from the user's folder, and a missing file should start nothing. */
+    /* First, since their paths count from the user's folder, and a bad file should start nothing. */
     int status = wishes.inventory ? node_import_read(wishes.inventory, &inventory) : EXIT_DONE;
+    if (status == EXIT_DONE && wishes.rules)
+        status = choose_rules(&wishes);
     if (status == EXIT_DONE)
         status = bring_up(&wishes, buffer_span(&inventory));
     buffer_release(&inventory);
+    buffer_release(&wishes.triggers.rules);
     return status;
 }

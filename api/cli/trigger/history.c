@@ -3,6 +3,7 @@
 #include "cli/show.h"
 #include "cli/show_state.h"
 #include "cli/trigger/trigger.h"
+#include "common/take.h"
 #include "common/text.h"
 
 #define TYPE_PREFIX "trigger."
@@ -30,6 +31,15 @@ static const struct command_syntax syntax = {
     .more_options = listing_options,
 };
 
+/* Without the rule's name, which has a column. */
+static void add_message(struct buffer *out, struct cms_row *record)
+{
+    const char *rule = cms_row_text(record, "fields.trigger");
+    struct span message = span_of(cms_row_text(record, "message")), rest = message;
+
+    text_add_printable(out, rule && take_text(&rest, rule) && take_text(&rest, ": ") ? rest : message);
+}
+
 /* Unless the message has said it. */
 static void add_detail(struct buffer *out, struct cms_row *record, const char *prefix, const char *key)
 {
@@ -52,7 +62,7 @@ static void show_event(struct listing *listing, struct cms_row *record, struct o
     table_add(table, result && strcmp(result, "ok") != 0 ? COLOUR_RED : COLOUR_NONE,
               span_starts_with(span_of(type), TYPE_PREFIX) ? type + strlen(TYPE_PREFIX) : type);
     struct buffer *what = table_begin_cell(table, COLOUR_NONE);
-    show_add_value(what, "", record, "message");
+    add_message(what, record);
     add_detail(what, record, "; evidence: ", "fields.evidence");
     add_detail(what, record, "; output: ", "fields.output");
     table_end_row(table, output);
