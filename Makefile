@@ -130,6 +130,7 @@ install: all
 	install -D -m 644 -t "$(DESTDIR)$(LIBDIR)" $(LIBRARY)
 	cp -P $(LIBRARY_LINKS) "$(DESTDIR)$(LIBDIR)"
 	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/cms" init/recognisers.conf init/slurm.conf init/slurm-inputs.conf
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/cms/rules" triggers/rules/*.conf
 	install -d "$(DESTDIR)$(LIBDIR)/pkgconfig"
 	$(call write_pc,$(PREFIX),$(LIBDIR),$(PREFIX)/include) | \
 		install -m 644 /dev/stdin "$(DESTDIR)$(LIBDIR)/pkgconfig/cms.pc"

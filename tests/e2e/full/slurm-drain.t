@@ -1,6 +1,6 @@
 #!/bin/sh
 test_description='drains reach a real Slurm, and what a person did there stays'
-. "$(dirname "$0")/lib.sh"
+. "$(dirname "$0")/../lib.sh"
 . "$SOURCE_DIR/tests/e2e/slurm-lib.sh"
 
 if ! test_have_prereq SLURM; then
