@@ -3,9 +3,9 @@
 #
 #   init/install-deps.sh [--list] [--unpack-in DIR] build|run|test|lint|bench...
 #
-# No service is started or changed. MariaDB's core packages hold only its programs. The packages of rsyslog and
-# Slurm would start system daemons, so unless they are there already they are unpacked under DIR/rsyslog and
-# DIR/slurm (DIR is build/ by default). DIR/rsyslog/bin/rsyslogd runs that copy of rsyslog.
+# No service is started or changed. MariaDB's core packages hold only its programs. The packages of rsyslog,
+# Slurm and SEC would start system daemons, so unless they are there already they are unpacked under DIR/rsyslog,
+# DIR/slurm and DIR/sec (DIR is build/ by default). DIR/rsyslog/bin/rsyslogd runs that copy of rsyslog.
 set -eu
 
 packages_of() {
@@ -22,7 +22,7 @@ packages_of() {
     lint)
         echo clang-format clang-tidy flake8 groff-base libcmocka-dev mypy shellcheck ;;
     bench)
-        echo curl python3 "$rsyslog_libraries" ;;
+        echo curl perl python3 "$rsyslog_libraries" ;;
     *)
         fail "unknown group '$1': choose from build, run, test, lint and bench" ;;
     esac
@@ -47,7 +47,8 @@ is_installed() {
 }
 
 is_unpacked() {
-    test -e "$unpack_dir/rsyslog/unpacked/$1" || test -e "$unpack_dir/slurm/unpacked/$1"
+    test -e "$unpack_dir/rsyslog/unpacked/$1" || test -e "$unpack_dir/slurm/unpacked/$1" ||
+        test -e "$unpack_dir/sec/unpacked/$1"
 }
 
 # lacking CHECK PACKAGE...: those that fail the check, on one line.
@@ -109,7 +110,7 @@ download() {
 
 list_only=false
 unpack_dir=$(dirname "$0")/../build
-packages='' rsyslog_packages='' slurm_packages=''
+packages='' rsyslog_packages='' slurm_packages='' sec_package=''
 test $# -gt 0 || fail 'usage: install-deps.sh [--list] [--unpack-in DIR] build|run|test|lint|bench...'
 while test $# -gt 0; do
     case $1 in
@@ -119,6 +120,7 @@ while test $# -gt 0; do
         packages="$packages $(packages_of "$1")"
         rsyslog_packages="$rsyslog_packages $(rsyslog_packages_of "$1")"
         test "$1" != test || slurm_packages='slurm-client slurmctld slurmd'
+        test "$1" != bench || sec_package=sec
         ;;
     esac
     shift
@@ -126,7 +128,7 @@ done
 
 # shellcheck disable=SC2086 # the lists are split on purpose
 if $list_only; then
-    lacking false $packages $rsyslog_packages $slurm_packages
+    lacking false $packages $rsyslog_packages $slurm_packages $sec_package
 elif ! command -v dpkg-query >/dev/null; then
     echo "This is not Debian. Make sure that you have its equivalents of: $(lacking false $packages)" >&2
 else
@@ -139,4 +141,5 @@ else
     if test -n "$(lacking is_installed $slurm_packages)"; then
         test -z "$(lacking is_unpacked $slurm_packages)" || unpack slurm $slurm_packages
     fi
+    test -z "$sec_package" || is_installed sec || is_unpacked sec || unpack sec sec
 fi

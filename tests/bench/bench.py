@@ -29,7 +29,8 @@ SEARCH_NAMES = [search.name for search in SEARCHES]
 STORE_MEASURES = ["ingest", "disk", *SEARCH_NAMES]
 OWN_MEASURES: dict[str, Callable[[Bench], None]] = {
     "relp": Bench.relp, "quiet": Bench.quiet, "tail": Bench.tail, "log": Bench.log,
-    "grouping": Bench.patterns, "state": Bench.mirrors, "post-mortem": Bench.post_mortem}
+    "grouping": Bench.patterns, "state": Bench.mirrors, "post-mortem": Bench.post_mortem,
+    "triggers": Bench.rules}
 
 
 def names_from(known: Sequence[str]) -> Callable[[str], list[str]]:

@@ -16,6 +16,7 @@ from typing import TypeVar
 
 import grouping
 import state
+import triggers
 from dataset import Dataset
 from processes import BenchError, Command, accepts, free_port, memory_of
 from searches import SEARCHES, Answer, Search
@@ -27,6 +28,7 @@ Figures = dict[str, dict[str, float]]  # by measure, then by system
 
 SEARCH_RUNS, SEARCH_SECONDS = 11, 5
 RELP_MAX_COUNT = 1_000_000
+RULES_MAX_COUNT = 500_000  # SEC takes minutes for these
 TAILS, TAIL_RATE, TAIL_SECONDS = 100, 10_000, 10
 LOG_RUNS = 200
 GROWTH = 10
@@ -187,6 +189,24 @@ class Bench:
             cms.compact()
             command = state.add_job(cms.stack, data.path)
             self._record("post-mortem", "cms", self._median_ms(command, SEARCH_RUNS, SEARCH_SECONDS))
+
+    def rules(self) -> None:
+        data = self._dataset(min(self.count, RULES_MAX_COUNT))
+        with self._running(Cms) as cms:
+            triggers.load_rules(cms.stack, triggers.PROBE_RULE)
+            self._record("action", "cms", triggers.action_p99_ms(cms.stack, data))
+        with self._running(Cms) as cms:
+            triggers.load_rules(cms.stack)
+            rate, ours = triggers.run_cms(cms.stack, data)
+            self._record("rules", "cms", rate)
+            self._record("rules-fired", "cms", ours.total())
+            if not (sec := triggers.find_sec(self.setup.build)):
+                print("  skipping SEC: init/install-deps.sh bench unpacks it", file=sys.stderr)
+                return
+            rate, theirs = triggers.run_sec(self.runner, sec, cms.folder, data)
+        triggers.compare(ours, theirs)
+        self._record("rules", "sec", rate)
+        self._record("rules-fired", "sec", theirs.total())
 
     def patterns(self) -> None:
         with self._running(Cms) as cms:

@@ -6,7 +6,7 @@ from measures import Figures
 from searches import SEARCHES
 
 LABELS = {"cms": "cms", "rsyslog": "rsyslog+ommysql", "victorialogs": "VictoriaLogs",
-          "discarding": "librelp, discarding", "sql": "SQL"}
+          "discarding": "librelp, discarding", "sql": "SQL", "sec": "SEC"}
 
 
 @dataclass(frozen=True)
@@ -53,6 +53,10 @@ ROWS = [
     Row("Setting a tenth of the nodes, ms", "state-set", at_most=1000),
     Row("Peak memory of a mirror, MB", "state-memory", at_most=200),
     Row("Post-mortem of a job of 64 nodes and 4 hours, ms", "post-mortem", at_most=300),
+    Row("A line until its action starts, at 10,000 a second: p99, ms", "action", at_most=100),
+    Row("TCP syslog through 200 rules, a second", "rules", at_least=200_000),
+    Row("TCP syslog through 200 rules, a second", "rules", "sec", at_least=20),
+    Row("Their firings, which must be the same", "rules-fired", "sec"),
     Row("Ten times as much: ingest, a second", "ingest", "cms", at_least=0.8, ours="grown"),
     Row("Ten times as much: peak memory, MB", "memory", at_most=200, ours="grown"),
     Row("Ten times as much: peak memory, MB", "memory", "cms", ours="grown"),

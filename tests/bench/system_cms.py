@@ -32,7 +32,7 @@ class Stack:
             self.run("down")
             self.config.write_text(self.config.read_text().replace("store = {", "store = {" + store_settings))
             self.run("up")
-        for daemon in ("mariadbd", "logmgrd", "stated-1"):
+        for daemon in ("mariadbd", "logmgrd", "stated-1", "triggerd"):
             cleanup.enter_context(self.runner.watch(daemon, self.pid(daemon)))
 
     def command(self, *arguments: str) -> Command:

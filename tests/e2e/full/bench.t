@@ -22,6 +22,11 @@ test_expect_success 'so is every figure of the mirrors' '
     output_is 7 grep -c -e "| met  *|" -e "| MISSED |" table && no_system_is_left
 '
 
+test_expect_success 'and of the rules, whose firings are those of SEC' '
+    bench --systems cms --measures triggers --json figures >table && grep "200 rules.*SEC" table &&
+    grep "until its action starts" table && jq -e ".[\"rules-fired\"].sec > 10" figures && no_system_is_left
+'
+
 test_expect_success 'an answer that differs ends the run' '
     answers=$(echo work/workload-5000-1-*.json) && jq ".count.total += 1" "$answers" >wrong &&
     mv wrong "$answers" && test_expect_code 1 bench --systems cms --measures count 2>err &&
