@@ -57,7 +57,7 @@ void milestone_add(struct buffer *out, struct cms_row *job, struct cms_row *even
 {
     const struct kind *kind = kind_of(event);
     /* The job's own outcome has been settled among all its sources. */
-    bool is_settled = is_own(job, event) && cms_row_text(job, "end");
+    bool is_settled = is_own(job, event) && cms_row_text(job, "end") && strcmp(kind->type, "job.end") == 0;
 
     if (!agree(job, "id", event, "job") && show_add_value(out, "job ", event, "job"))
         buffer_add_char(out, ' ');

@@ -150,11 +150,13 @@ static void add_milestone(struct table *table, struct cms_row *job, struct cms_r
 
 static void add_line(struct table *table, struct cms_row *event, const char *colour, bool with_program)
 {
-    if (is_folded(event))
+    if (is_of_kind(event, "job"))
+        table_add(table, COLOUR_NONE, NULL); /* its host is only where the scheduler runs */
+    else if (is_folded(event))
         show_add_short_nodes(table_begin_cell(table, COLOUR_CYAN), span_of(cms_row_text(event, "nodes")),
                              true);
-    else /* the host of a scheduler's line is only where the scheduler runs */
-        table_add(table, COLOUR_CYAN, is_of_kind(event, "job") ? NULL : cms_row_text(event, "host"));
+    else
+        table_add(table, COLOUR_CYAN, cms_row_text(event, "host"));
 
     struct buffer *what = table_begin_cell(table, colour);
     if (with_program && show_add_value(what, "", event, "program"))

@@ -151,6 +151,15 @@ static int64_t by_last_begun(const struct fact *fact, const struct draft *draft)
     return llabs(moment_of(fact) - beginning_of(draft));
 }
 
+/* A requeued job may start again at once, so a run that begins or is submitted about now is the next one. */
+static int64_t by_last_to_requeue(const struct fact *fact, const struct draft *draft)
+{
+    bool is_next = beginning_of(draft) > moment_of(fact) ||
+                   (!draft->is_requeued && draft->known.submit > moment_of(fact) - slack_of(fact));
+
+    return fact->verb != FACT_REQUEUE || is_next ? UNRELATED : by_last_begun(fact, draft);
+}
+
 static int64_t by_next_to_begin(const struct fact *fact, const struct draft *draft)
 {
     int64_t submit = fact->says.submit == NO_TIME ? fact->time : fact->says.submit;
@@ -166,8 +175,11 @@ static int64_t by_next_to_begin(const struct fact *fact, const struct draft *dra
 /* Whether the id was given out again between a run's beginning and a fact. */
 static bool is_resubmitted(const struct merge *merge, const struct fact *fact, const struct draft *draft)
 {
+    /* Slurm logs a requeue as it submits the job again, and that submission is not an earlier one. */
+    int64_t latest = moment_of(fact) - (fact->verb == FACT_REQUEUE ? slack_of(fact) : 0);
+
     for (const struct fact *other = merge->facts; other < merge->facts + merge->count; other++)
-        if ((other == fact || other->verb == FACT_SUBMIT) && submit_of(other) <= moment_of(fact) &&
+        if ((other == fact || other->verb == FACT_SUBMIT) && submit_of(other) <= latest &&
             submit_of(other) > beginning_of(draft) + slack_of(fact) &&
             booking_may_share_cluster(&other->says, &draft->known))
             return true;
@@ -177,7 +189,8 @@ static bool is_resubmitted(const struct merge *merge, const struct fact *fact, c
 /* The run that a fact without a start is about, if it is about one that has begun. */
 static struct draft *find_current(const struct merge *merge, const struct fact *fact)
 {
-    struct draft *draft = find_nearest(merge, fact, by_last_begun);
+    struct draft *requeued = find_nearest(merge, fact, by_last_to_requeue);
+    struct draft *draft = requeued ? requeued : find_nearest(merge, fact, by_last_begun);
     bool tells_outcome = fact->verb != FACT_REQUEUE &&
                          (fact->says.texts[BOOKING_STATE] || fact->says.texts[BOOKING_EXIT_CODE]);
     bool is_new_outcome = draft && draft->is_requeued && booking_has(&fact->says, BOOKING_STATE, "CANCELLED");

@@ -10,6 +10,7 @@ import sys
 from datetime import datetime, timezone
 
 START = 1780000000
+EPILOG = 10
 
 
 def stamp(seconds):
@@ -30,8 +31,13 @@ def report_run(rng, job, run):
     if rng.random() < 0.7:
         yield event("job.submit", run["submit"] + rng.random(), job)
         yield event("job.start", run["start"] + rng.random(), job, nodes=run["nodes"])
-        yield event(ending, run["end"] + rng.random(), job, exit_code=run["exit_code"])
+        if ending == "job.end":
+            yield event(ending, run["end"] + rng.random(), job, exit_code=run["exit_code"])
+        else:  # logged after the epilog, when the job is submitted again
+            yield event(ending, run["end"] + EPILOG + rng.random(), job, state="REQUEUED")
     if rng.random() < 0.7:
+        if run["start"] > run["submit"]:
+            yield event("job.submit", run["submit"] + rng.random(), job, cluster="c", submit=run["submit"])
         seen = {key: run[key] for key in ("submit", "start", "nodes", "user")}
         yield event("job.start", run["start"] + 9 * rng.random(), job, cluster="c", state="RUNNING", **seen)
         yield event(ending, run["end"] + 9 * rng.random(), job, cluster="c", **run)
@@ -44,12 +50,19 @@ def make_job(rng, job, truth):
     for _ in range(rng.randint(1, 4)):
         state = rng.choice(["COMPLETED", "FAILED", "TIMEOUT", "CANCELLED", "REQUEUED", "NEW_WORD"])
         start, first = now + rng.randrange(100), rng.randint(1, 50)
-        run = {"submit": now, "start": start, "end": start + rng.choice([0, 1, 20, 5000]), "state": state,
+        # Of a job submitted and requeued in one second, nothing tells which wait a report is about.
+        end = max(start + rng.choice([0, 1, 20, 5000]), now + (state == "REQUEUED"))
+        run = {"submit": now, "start": start, "end": end, "state": state,
                "exit_code": 3 * (state == "FAILED"), "user": f"u{rng.randrange(5)}",
                "nodes": f"p[{first}-{first + rng.randint(1, 9)}]"}
         truth.append([job, state, run["user"], run["nodes"], stamp(start), stamp(run["end"])])
         yield from report_run(rng, job, run)
-        now = run["end"] + (10 if state == "REQUEUED" else 86400)
+        now = run["end"] + (EPILOG if state == "REQUEUED" else 86400)
+    if rng.random() < 0.5:  # and it runs again
+        start = now + rng.choice([0, 1, 50])
+        truth.append([job, "RUNNING", "u9", "p1", stamp(start), ""])
+        yield event("job.start", start + rng.random(), job, nodes="p1")
+        yield event("job.start", start + 3, job, cluster="c", submit=now, start=start, nodes="p1", user="u9")
 
 
 def make_reservation(rng, name, truth):

@@ -65,7 +65,7 @@ is_truth() {
         sort >remembered && test_cmp happened remembered &&
         cms sql "SELECT id, state, user, nodes, start, end FROM jobs WHERE id LIKE '$1%'
             UNION ALL SELECT name, state, users, nodes, start, end FROM reservations WHERE name LIKE '$1%'" |
-        sed -E 's/ ([0-9:.]*)/T\1Z/g' | sort >stored && test_cmp happened stored
+        sed -E 's/ ([0-9:.]*)/T\1Z/g; s/NULL$//' | sort >stored && test_cmp happened stored
 }
 
 dump_tables() {
