@@ -66,6 +66,8 @@ json_t *action_record_line(const struct record *record);
 
 /* Call once, before any thread starts. */
 int webhook_prepare(struct cms_error *err);
+/* Whether this daemon could run programs as the user; NULL is the default. */
+int program_check_user(const char *name, struct cms_error *err);
 /* Runs a JSON array of arguments as the step's user, with the firing's environment. */
 void program_run(const struct attempt *attempt, const json_t *arguments, struct span input,
                  struct outcome *outcome);

@@ -26,6 +26,15 @@ static int find_user(const char *name, struct account *account, struct cms_error
     return 0;
 }
 
+int program_check_user(const char *name, struct cms_error *err)
+{
+    struct account account = { 0 };
+    int result = find_user(name, &account, err);
+
+    account_release(&account);
+    return result;
+}
+
 static void add_variable(json_t *environment, const char *name, const char *value)
 {
     struct buffer entry = { 0 };

@@ -33,6 +33,20 @@ void checkpoint_add_bytes(struct buffer *out, struct span bytes)
     buffer_add_span(out, bytes);
 }
 
+size_t checkpoint_begin_bytes(struct buffer *out)
+{
+    checkpoint_add_number(out, 0);
+    return buffer_len(out);
+}
+
+void checkpoint_end_bytes(struct buffer *out, size_t begun)
+{
+    uint64_t stored = htole64(buffer_len(out) - begun);
+
+    memory_require_buffer(out);
+    memcpy((char *)memory_require(buffer_data(out)) + begun - sizeof(stored), &stored, sizeof(stored));
+}
+
 static struct span take_exactly(struct checkpoint_reader *reader, uint64_t len)
 {
     reader->failed |= len > reader->rest.len;

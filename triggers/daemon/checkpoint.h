@@ -14,6 +14,9 @@ int checkpoint_load(const struct folder *folder, const char *name, struct buffer
 
 void checkpoint_add_number(struct buffer *out, int64_t number);
 void checkpoint_add_bytes(struct buffer *out, struct span bytes);
+/* The same, for bytes that are appended between these two calls. */
+size_t checkpoint_begin_bytes(struct buffer *out);
+void checkpoint_end_bytes(struct buffer *out, size_t begun);
 
 /* Past the end, failed is set and all parts are 0 or empty. */
 struct checkpoint_reader {

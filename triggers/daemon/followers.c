@@ -4,6 +4,7 @@
 #include "common/record_scan.h"
 #include "common/take.h"
 #include "lib/handle.h"
+#include "lib/stream.h"
 #include "lib/tail.h"
 #include "server/memory.h"
 #include "server/thread.h"
@@ -203,10 +204,10 @@ static void lose_manager(struct follower *follower, const char *cause)
     pthread_mutex_unlock(&follower->all->daemon->lock);
 }
 
-static bool has_lost_connection(int event, const struct cms_error *err)
+/* A tail would reconnect by itself, with only a warning, but the other followers must not wait for that. */
+static bool has_lost_connection(int event, const struct cms_stream *tail)
 {
-    return event == CMS_FAILED || event == CMS_END ||
-           (event == CMS_WARNING && strstr(err->text, "; reconnecting"));
+    return event == CMS_FAILED || event == CMS_END || (event == CMS_WARNING && !tail->call);
 }
 
 static void follow(struct follower *follower, const struct cms_query *query)
@@ -223,7 +224,7 @@ static void follow(struct follower *follower, const struct cms_query *query)
             take_row(follower, tail);
         } else if (event == CMS_GAP) {
             take_gap(follower, err.text, cms_stream_cursor(tail));
-        } else if (has_lost_connection(event, &err)) {
+        } else if (has_lost_connection(event, tail)) {
             lose_manager(follower, err.text);
             break;
         }

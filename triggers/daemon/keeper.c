@@ -55,35 +55,28 @@ void keeper_destroy(struct keeper *keeper)
     free(keeper);
 }
 
-/* Each part follows its length, so that a reader can pass over it. */
-static void add_part(struct buffer *out, struct buffer *part)
-{
-    memory_require_buffer(part);
-    checkpoint_add_bytes(out, buffer_span(part));
-    buffer_clear(part);
-}
-
 static void gather(struct keeper *keeper, bool is_whole)
 {
     struct triggerd *daemon = keeper->daemon;
-    struct buffer *out = &keeper->bytes, part = { 0 };
+    struct buffer *out = &keeper->bytes;
 
     buffer_clear(out);
     checkpoint_add_number(out, ++keeper->generation);
     if (is_whole) {
         checkpoint_add_number(out, node_feed_expects_nodes(daemon->node_feed));
         followers_save(daemon->followers, out);
-        engine_save(daemon->engine, &part);
-        add_part(out, &part);
-        queue_save_plans(daemon->queue, &part);
-        add_part(out, &part);
+        size_t part = checkpoint_begin_bytes(out);
+        engine_save(daemon->engine, out);
+        checkpoint_end_bytes(out, part);
+        part = checkpoint_begin_bytes(out);
+        queue_save_plans(daemon->queue, out);
+        checkpoint_end_bytes(out, part);
         keeper->saved_records = followers_records(daemon->followers);
         keeper->saved_revision = engine_revision(daemon->engine);
     }
     outbox_save(daemon->outbox, out);
     queue_save_progress(daemon->queue, out);
     memory_require_buffer(out);
-    buffer_release(&part);
 }
 
 /* Gives up the lock while it writes. */

@@ -27,6 +27,8 @@ struct outbox {
     void *context;
     pthread_t thread;
     struct waiter waiter;
+    /* A copy, whose choice of manager the followers do not move: only the same one knows a repeated batch. */
+    struct service managers;
     struct delivery delivery;
     struct outage outage;
     /* New at each start: with a restored copy of the state, old numbers would pass for repeats. */
@@ -92,7 +94,8 @@ struct outbox *outbox_create(struct cms *cms, void (*on_sent)(void *context), vo
                                .outage.subject = "logging",
                                .lock = PTHREAD_MUTEX_INITIALIZER,
                                .changed = PTHREAD_COND_INITIALIZER };
-    if (delivery_init(&outbox->delivery, &cms->managers, &outbox->waiter, err) < 0 ||
+    outbox->managers = cms->managers;
+    if (delivery_init(&outbox->delivery, &outbox->managers, &outbox->waiter, err) < 0 ||
         waiter_open(&outbox->waiter, err) < 0) {
         free(outbox);
         return NULL;

@@ -73,9 +73,9 @@ static json_t *describe_rule(struct triggerd *daemon, size_t index)
     json_t *row = memory_require(
         json_pack("{ss so* so ss sb so so* so}", "name", rule->name, "description",
                   *rule->description ? action_text(span_of(rule->description)) : NULL, "file",
-                  action_text(span_of(config_path_of(rule->setting))), "kind", rule_kind_name(rule->kind), "enabled",
-                  rule->enabled, "actions", list_kinds(rule), "last_fired", make_time(status.last_fired),
-                  "mutes", list_mutes(&status, buffer_span(&muted))));
+                  action_text(span_of(config_path_of(rule->setting))), "kind", rule_kind_name(rule->kind),
+                  "enabled", rule->enabled, "actions", list_kinds(rule), "last_fired",
+                  make_time(status.last_fired), "mutes", list_mutes(&status, buffer_span(&muted))));
 
     for (enum rule_counter counter = 0; counter < RULE_COUNTERS; counter++)
         set_number(row, rule_counter_name(counter), status.counters[counter]);

@@ -72,6 +72,15 @@ static void drop_tasks_without_rule(struct triggerd *daemon)
     }
 }
 
+/* No error, since the directory service may only be slow to start, and most actions need no user. */
+static void warn_of_user(const struct triggerd_settings *settings)
+{
+    struct cms_error err;
+
+    if (program_check_user(settings->user, &err) < 0)
+        report("programs and mail will fail: triggerd.user: %s", err.text);
+}
+
 static int open_parts(struct triggerd *daemon, struct cms_error *err)
 {
     const struct triggerd_settings *settings = daemon->settings;
@@ -83,6 +92,7 @@ static int open_parts(struct triggerd *daemon, struct cms_error *err)
         !(daemon->node_feed = node_feed_create(daemon, err)) ||
         !(daemon->outbox = outbox_create(daemon->cms, wake_keeper, daemon, err)))
         return -1;
+    warn_of_user(settings);
     daemon->nodes = nodes_create();
     daemon->engine = make_engine(daemon, daemon->rules);
     daemon->queue = queue_create(daemon->nodes, daemon->outbox);
@@ -199,6 +209,7 @@ int triggerd_reload(void *state, const void *new_settings, json_t *fixed, struct
     pthread_mutex_unlock(&daemon->lock);
     if (rules)
         rules_destroy(rules);
+    warn_of_user(settings);
     if (strcmp(settings->state_dir, daemon->first_settings->state_dir) != 0)
         json_array_append_new(fixed, json_string("triggerd.state_dir"));
     if (!config_is_same(settings->client, daemon->first_settings->client))
