@@ -31,7 +31,8 @@ CLIENT := $(call objects,api/lib)
 SERVER := $(call objects,api/server)
 CLI := $(call objects,api/cli api/cli/*)
 LOGMGR := $(call objects,logmgr logmgr/*)
-STATED := $(call objects,stated stated/*)
+AGENT := $(call objects,stated/agent stated/agent/*)
+STATED := $(filter-out $(AGENT),$(call objects,stated stated/*))
 TRIGGERS := $(call objects,triggers triggers/*)
 
 DAEMONS := $(B)/bin/cms-logmgrd $(B)/bin/cms-stated $(B)/bin/cms-triggerd
@@ -87,6 +88,7 @@ $(B)/obj/server.a: $(SERVER)
 $(B)/obj/cli.a: $(CLI)
 $(B)/obj/logmgr.a: $(LOGMGR)
 $(B)/obj/stated.a: $(STATED)
+$(B)/obj/agent.a: $(AGENT)
 $(B)/obj/triggers.a: $(TRIGGERS)
 $(B)/obj/%.a:
 	$(call step,AR) rm -f $@ && $(AR) rcs $@ $^

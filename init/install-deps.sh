@@ -18,7 +18,7 @@ packages_of() {
         echo mariadb-client-core mariadb-server-core tzdata ;;
     test)
         echo bsdutils clustershell curl iproute2 jq libcmocka-dev openssl perl procps python3 sharness \
-            util-linux "$rsyslog_libraries" "$slurm_libraries" ;;
+            monitoring-plugins-basic util-linux "$rsyslog_libraries" "$slurm_libraries" ;;
     lint)
         echo clang-format clang-tidy flake8 groff-base libcmocka-dev mypy shellcheck ;;
     bench)

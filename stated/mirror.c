@@ -6,6 +6,7 @@
 #include "stated/jobs/jobs.h"
 #include "stated/nodes/feed.h"
 #include "stated/nodes/table.h"
+#include "stated/readings/readings.h"
 #include "stated/slurm/drainer.h"
 #include "stated/slurm/poller.h"
 
@@ -27,6 +28,7 @@ void *mirror_start(const void *first_settings, struct cms_error *err)
         goto fail;
     mirror->beats = beats_start(mirror);
     mirror->followers = followers_start(mirror);
+    mirror->readings = readings_start(mirror);
     mirror->poller = poller_start(mirror, mirror->followers);
     mirror->drainer = drainer_start(mirror);
     return mirror;
@@ -45,6 +47,7 @@ int mirror_reload(void *state, const void *new_settings, json_t *fixed, struct c
     } settings[] = {
         { "stated.mirrors", strcmp(now->name, wanted->name) == 0 },
         { "stated.keep_changes", now->keep_changes == wanted->keep_changes },
+        { "stated.readings", config_is_same(now->readings, wanted->readings) },
         { "stated.slurm", config_is_same(now->slurm, wanted->slurm) },
         { "stated.agents", config_is_same(now->agents, wanted->agents) },
         { "database", config_is_same(now->database, wanted->database) },
@@ -73,6 +76,7 @@ void mirror_add_status(void *state, json_t *status, json_t *problems)
     beats_add_status(mirror->beats, status);
     feed_add_problems(mirror->feed, problems);
     followers_add_status(mirror->followers, status, problems);
+    readings_add_status(mirror->readings, status, problems);
     poller_add_status(mirror->poller, status, problems);
     drainer_add_status(mirror->drainer, status, problems);
 }
@@ -98,6 +102,7 @@ void mirror_stop(void *state)
         mirror_unblock(mirror);
         drainer_stop(mirror->drainer);
         poller_stop(mirror->poller);
+        readings_stop(mirror->readings);
         followers_stop(mirror->followers);
         beats_stop(mirror->beats);
         feed_stop(mirror->feed);

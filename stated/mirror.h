@@ -18,6 +18,7 @@ struct mirror {
     struct beats *beats;
     struct followers *followers;
     struct poller *poller;
+    struct readings *readings;
     struct drainer *drainer;
 };
 

@@ -4,6 +4,7 @@
 #include "common/client_settings.h"
 #include "server/database.h"
 #include "stated/beats/roll.h"
+#include "stated/readings/settings.h"
 #include "stated/slurm/commands.h"
 
 #include <strings.h>
@@ -14,7 +15,7 @@ enum {
 };
 
 struct stated_group {
-    const config_setting_t *mirrors, *slurm, *agents;
+    const config_setting_t *mirrors, *slurm, *agents, *readings;
     int64_t keep_changes;
 };
 
@@ -26,6 +27,7 @@ struct mirror_group {
 
 static const struct config_key keys[] = {
     { .name = "mirrors", .kind = SETTING_GROUPS, .offset = offsetof(struct stated_group, mirrors) },
+    { .name = "readings", .kind = SETTING_GROUP, .offset = offsetof(struct stated_group, readings) },
     { .name = "slurm", .kind = SETTING_GROUP, .offset = offsetof(struct stated_group, slurm) },
     { .name = "agents", .kind = SETTING_GROUP, .offset = offsetof(struct stated_group, agents) },
     { .name = "keep_changes",
@@ -140,6 +142,9 @@ int mirror_settings_read(const struct config_sections *sections, void *result, s
         return -1;
     settings->agents = group.agents;
     settings->keep_changes = group.keep_changes;
+    if (readings_settings_read(group.readings, &(struct readings_settings){ 0 }, err) < 0)
+        return -1;
+    settings->readings = group.readings;
     settings->slurm = group.slurm;
     settings->client = sections->client;
     settings->database = sections->database;

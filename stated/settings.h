@@ -10,7 +10,7 @@ struct mirror_settings {
     const char *name; /* of this mirror */
     int64_t keep_changes;
     const config_setting_t *database, *client;
-    const config_setting_t *slurm, *agents; /* may be NULL */
+    const config_setting_t *slurm, *agents, *readings; /* may be NULL */
 };
 
 /* The callbacks of server/daemon.h. */

@@ -2,7 +2,7 @@
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(B)/tests/%.t,$(wildcard tests/unit/*.c))
 TEST_TOOLS := $(patsubst %.c,$(B)/%,$(wildcard tests/tools/*.c))
 BENCH_TOOLS := $(patsubst %.c,$(B)/%,$(wildcard tests/bench/*.c))
-TEST_ARCHIVES := $(addprefix $(B)/obj/,logmgr.a stated.a triggers.a cli.a server.a client.a common.a)
+TEST_ARCHIVES := $(addprefix $(B)/obj/,logmgr.a stated.a agent.a triggers.a cli.a server.a client.a common.a)
 
 # make test TESTS='tests/e2e/stack.t build/tests/text.t' runs only those.
 TESTS := $(wildcard tests/e2e/*.t) $(UNIT_TESTS)

@@ -3,6 +3,7 @@
 #include "cli/node.h"
 #include "cli/show.h"
 #include "cli/show_state.h"
+#include "common/decimal.h"
 #include "common/text.h"
 
 static const struct option options[] = {
@@ -13,7 +14,8 @@ static const struct option options[] = {
 
 static const struct command_syntax syntax = {
     .help = "Usage: cms node show [OPTION]... NODESET...\n"
-            "Show each node's names, place, hardware and state, and what each source thinks of it.\n\n"
+            "Show each node's names, place, hardware and state, what each source thinks of it,\n"
+            "and its monitors' latest readings.\n\n"
             "  -w, --nodes NODESET  the same as a NODESET\n"
             "      --at TIME        its state as it was then\n" LISTING_HELP "\n"
             "Example:\n"
@@ -113,6 +115,39 @@ static void show_attributes(struct output *output, struct cms_row *node)
     buffer_release(&label);
 }
 
+static void add_measure(struct buffer *out, struct cms_row *reading, const char *key)
+{
+    struct buffer unit = { 0 };
+    double value = 0;
+
+    decimal_parse(span_of(cms_row_text(reading, key)), &value);
+    text_add_printable(&unit, span_of(cms_row_text(reading, "unit")));
+    decimal_add_measure(out, value, buffer_text(&unit));
+    buffer_release(&unit);
+}
+
+static void show_readings(struct output *output, struct cms_row *node)
+{
+    struct table table = { 0 };
+    struct cms_row *reading;
+
+    for (size_t i = 0; (reading = cms_row_item(node, "readings", i)); i++) {
+        const char *against = cms_row_text(reading, "anomaly.against");
+        buffer_printf(table_begin_cell(&table, COLOUR_NONE), "  %-11s", i ? "" : "readings");
+        table_add(&table, COLOUR_NONE, cms_row_text(reading, "name"));
+        add_measure(table_begin_cell(&table, against ? COLOUR_YELLOW : COLOUR_NONE), reading, "value");
+        table_add_time(&table, cms_row_time(reading, "time"));
+        if (against) {
+            struct buffer *note = table_begin_cell(&table, COLOUR_YELLOW);
+            buffer_printf(note, "anomaly: %s ",
+                          strcmp(against, "past") == 0 ? "it used to be" : "its peers have");
+            add_measure(note, reading, "anomaly.usual");
+        }
+        table_end_row(&table, output);
+    }
+    table_finish(&table, output);
+}
+
 static void show_node(struct listing *listing, struct cms_row *node, struct output *output)
 {
     if (listing->shown)
@@ -131,6 +166,7 @@ static void show_node(struct listing *listing, struct cms_row *node, struct outp
     show_place(output, node);
     show_labelled(output, "type", node, "type");
     show_attributes(output, node);
+    show_readings(output, node);
 }
 
 int command_node_show(int argc, char **argv)
@@ -147,5 +183,6 @@ int command_node_show(int argc, char **argv)
         exit(command_misuse("name a NODESET"));
     for (int i = optind; i < argc; i++)
         listing_add(&listing, "nodes", argv[i]);
+    listing_add(&listing, "readings", "1");
     return listing_run(&listing, &form);
 }

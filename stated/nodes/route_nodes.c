@@ -8,6 +8,7 @@
 #include "stated/mirror.h"
 #include "stated/nodes/nodes.h"
 #include "stated/nodes/show.h"
+#include "stated/readings/readings.h"
 
 #include <errno.h>
 #include <strings.h>
@@ -23,7 +24,7 @@ struct listing {
     const struct mirror *mirror;
     unsigned states; /* a bit for each that is wanted */
     int64_t at;
-    bool summary, nodeset, count;
+    bool summary, nodeset, count, readings;
 
     int64_t change;
     struct node **nodes; /* references, in name order */
@@ -92,6 +93,7 @@ static int read_params(struct listing *listing, struct cms_error *err)
     if (read_states(listing, err) < 0 || answer_read_time(answer, "at", &listing->at, err) < 0 ||
         answer_read_switch(answer, "summary", &listing->summary, err) < 0 ||
         answer_read_switch(answer, "nodeset", &listing->nodeset, err) < 0 ||
+        answer_read_switch(answer, "readings", &listing->readings, err) < 0 ||
         answer_read_switch(answer, "count", &listing->count, err) < 0)
         return -1;
     if (listing->summary + listing->nodeset + listing->count > 1)
@@ -256,6 +258,9 @@ static void write_nodes(struct listing *listing)
         show_node(&listing->answer.out, listing->nodes[i]);
         if (listing->at == NOW)
             write_present_jobs(listing, listing->nodes[i]);
+        if (listing->at == NOW && listing->readings)
+            readings_show(listing->mirror->readings, listing->nodes[i]->facts.texts[NODE_NAME],
+                          &listing->answer.out);
         answer_end_row(&listing->answer);
     }
 }
@@ -290,9 +295,8 @@ static int list(struct listing *listing, struct cms_error *err)
 
 void route_nodes(struct http_request *request, void *context)
 {
-    static const char *const known[] = {
-        "nodes", "state", "type", "at", "summary", "nodeset", "count", NULL
-    };
+    static const char *const known[] = { "nodes",   "state", "type",     "at", "summary",
+                                         "nodeset", "count", "readings", NULL };
     struct listing listing = { .mirror = context, .at = NOW };
     struct cms_error err;
 

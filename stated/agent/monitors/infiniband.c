@@ -67,7 +67,7 @@ static void judge_port(struct walk *walk, const char *path, const char *port)
     if (is_active) {
         walk->active++;
         sample_check(sample, port, CHECK_OK, "%s, %s", state, read_word(&texts[2], path, "rate"));
-        sample_reading(sample, port, "rate", probe_number(path, "rate"), "Gb/s");
+        sample_reading(sample, port, "speed", probe_number(path, "rate"), "Gb/s");
     } else if (!*state) {
         sample_check(sample, port, CHECK_UNKNOWN, "its state cannot be read");
     } else if (!is_needed && (strcmp(physical, "Disabled") == 0 ||

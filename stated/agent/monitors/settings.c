@@ -181,6 +181,10 @@ static int add_monitor(const config_setting_t *setting, const struct monitor_typ
                                      &monitor->devices, &monitor->units,    &monitor->processes };
     for (size_t i = 0; i < ARRAY_SIZE(lists); i++)
         own_texts(all, lists[i]);
+    /* "/scratch/" must not count as missing. */
+    for (const char *const *path = monitor->required.items; *path; path++)
+        for (size_t len = strlen(*path); len > 1 && (*path)[len - 1] == '/'; len--)
+            ((char *)*path)[len - 1] = '\0';
     monitor->name = own_text(all, monitor->name);
     monitor->proc = own_text(all, monitor->proc);
     monitor->sys = own_text(all, monitor->sys);
