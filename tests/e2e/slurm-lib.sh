@@ -93,6 +93,9 @@ end_slurm_jobs() {
 finish_slurm() {
     slurm_exit_status=$?
     test -z "$slurmctld_pid" || is_gone "$slurmctld_pid" || end_slurm_jobs
+    # The step of a job that lost its node may still be there, and would try to report for good.
+    test -z "$slurmctld_pid" || find /proc/[0-9]*/exe -maxdepth 0 -lname "$SLURM_DIR/bin/slurmstepd-wlm" 2>/dev/null |
+        cut -d / -f 3 | xargs -r kill -s KILL
     (exit "$slurm_exit_status")
     finish
 }
