@@ -285,13 +285,26 @@ static void a_regex_that_is_slow_at_every_start_is_cut_off(void **unused)
         buffer_add_text(&line, "aaaaaaaaaaaaaaa!");
     rig_start(&rig, ENGINE_LIVE,
               "{ name = \"r\"; match = { regex = \"(a+)+$\"; }; },"
-              "{ name = \"long\"; match = { regex = \"(?<first>a+)(?:.|x)*?Z\"; }; actions = { log = "
+              "{ name = \"long\"; match = { regex = \"(?<first>a+)!.*?Z\"; }; actions = { log = "
               "\"${first}\"; }; }");
     buffer_add_text(&line, "Z");
     rig_feed(&rig, line_at(0, "n1", buffer_text(&line)));
     expect(&rig, "", "0 trigger.regex_limit; 0 long n1; ");
     assert_string_equal(buffer_text(&rig.does), "log aaaaaaaaaaaaaaa");
     buffer_release(&line);
+    rig_stop(&rig);
+}
+
+static void a_regex_that_only_scans_again_and_again_is_cut_off(void **unused)
+{
+    static char line[60000];
+    struct rig rig;
+
+    (void)unused;
+    memset(line, 'a', sizeof(line) - 1);
+    rig_start(&rig, ENGINE_LIVE, "{ name = \"r\"; match = { regex = \"x?[a-z]*\\s?[0-9]\"; }; }");
+    rig_feed(&rig, line_at(0, "n1", line));
+    expect(&rig, "", "0 trigger.regex_limit; ");
     rig_stop(&rig);
 }
 
@@ -320,6 +333,7 @@ int main(void)
         cmocka_unit_test(a_held_forgery_does_not_drain_after_an_edit),
         cmocka_unit_test(a_storm_stays_inside_its_caps_across_restarts),
         cmocka_unit_test(a_regex_that_is_slow_at_every_start_is_cut_off),
+        cmocka_unit_test(a_regex_that_only_scans_again_and_again_is_cut_off),
         cmocka_unit_test(forged_lines_do_not_make_a_rule_skip_trusted_ones),
     };
     struct CMUnitTest tests[ARRAY_SIZE(stories) + ARRAY_SIZE(others)];

@@ -6,7 +6,8 @@
 #include <syslog.h>
 
 enum {
-    MAX_FIELD_LEN = 8000 /* so that the long ones together fit a record */
+    MAX_FIELD_LEN = 8000, /* so that the long ones together fit a record */
+    MAX_NODES_LEN = 32000,
 };
 
 void trigger_record_init(struct record *record, int64_t time, const char *type, int severity)
@@ -129,7 +130,10 @@ void firing_to_record(const struct firing *firing, struct record *record, struct
     set_number(record, scratch, "step", firing->step);
     set_number(record, scratch, "gathered", firing->gathered);
     set_text(record, scratch, "recovered", span_of(firing->is_recovery ? "true" : NULL));
-    set_text(record, scratch, "nodes", firing->nodes);
+    set_number(record, scratch, "node_count", firing->node_count);
+    /* A part of a folded set would not be one. */
+    if (firing->nodes.len && firing->nodes.len <= MAX_NODES_LEN)
+        record_set_field(record, scratch, span_of("nodes"), firing->nodes);
     set_long_fields(firing, record, scratch);
 }
 

@@ -1,5 +1,6 @@
 #include "triggers/engine/matcher.h"
 
+#include "common/ascii.h"
 #include "common/fields.h"
 #include "common/text.h"
 #include "server/memory.h"
@@ -7,7 +8,8 @@
 #include <sys/param.h>
 
 enum {
-    ALL_STARTS_FACTOR = 8 /* all starts in a line together get so many times the effort */
+    ALL_STARTS_FACTOR = 8, /* all starts in a line together get so many times the effort */
+    LONG_LINE = 4096,
 };
 
 struct matcher_regex {
@@ -15,19 +17,26 @@ struct matcher_regex {
     struct regex *from_start; /* the same as one attempt, which itself moves along the line; or NULL */
 };
 
-static struct regex *create_from_start(const char *pattern, bool ignore_case)
+/* PCRE2 counts only backtracking. Where it knows that none can help, it would scan on and on uncounted. */
+static struct regex *compile(const char *before, const char *pattern, const char *after, bool ignore_case)
 {
-    static const char *const changed_by_a_prefix[] = { "(*", "(?R", "(?0", "\\g" };
     struct buffer text = { 0 };
 
-    for (size_t i = 0; i < ARRAY_SIZE(changed_by_a_prefix); i++)
-        if (strstr(pattern, changed_by_a_prefix[i]))
-            return NULL;
-    buffer_printf(&text, "\\A(?s:.*?)(?:%s)", pattern);
+    buffer_printf(&text, "(*NO_AUTO_POSSESS)%s%s%s", before, pattern, after);
     memory_require_buffer(&text);
     struct regex *regex = regex_create(buffer_span(&text), ignore_case, NULL);
     buffer_release(&text);
     return regex;
+}
+
+static struct regex *compile_from_start(const char *pattern, bool ignore_case)
+{
+    static const char *const changed_by_a_prefix[] = { "(*", "(?R", "(?0", "\\g" };
+
+    for (size_t i = 0; i < ARRAY_SIZE(changed_by_a_prefix); i++)
+        if (strstr(pattern, changed_by_a_prefix[i]))
+            return NULL;
+    return compile("(*NO_JIT)\\A(?s:.*?)(?:", pattern, ")", ignore_case);
 }
 
 /* The match was tried when it was read, so only memory can be lacking. */
@@ -42,8 +51,8 @@ void matcher_init(struct matcher *matcher, const struct match *match)
     matcher->regexes = memory_alloc(match->regex.count + 1, sizeof(*matcher->regexes));
     for (size_t i = 0; i < match->regex.count; i++) {
         const char *pattern = match->regex.items[i];
-        matcher->regexes[i].plain = memory_require(regex_create(span_of(pattern), match->ignore_case, &err));
-        matcher->regexes[i].from_start = create_from_start(pattern, match->ignore_case);
+        matcher->regexes[i].plain = memory_require(compile("", pattern, "", match->ignore_case));
+        matcher->regexes[i].from_start = compile_from_start(pattern, match->ignore_case);
     }
 }
 
@@ -85,14 +94,18 @@ static void add_captures(struct buffer *captures, const struct regex *regex, str
 }
 
 /* PCRE2 counts its limit anew at each place where a match might start, so a long line would multiply it. Each
- * start therefore gets only its share. Where one needs more, a single attempt gets the whole effort. */
+ * start therefore gets only its share. Where one needs more, a single attempt gets the whole effort.
+ * That attempt is interpreted, and a long line goes straight to it: native code, which serves ASCII lines,
+ * counts a whole scan such as .*x as one step. */
 static enum regex_result run(const struct matcher_regex *regex, struct span message,
                              enum matcher_effort effort, struct regex_scratch *scratch)
 {
-    regex_scratch_limit(scratch,
-                        (uint32_t)((size_t)effort * ALL_STARTS_FACTOR / MAX(message.len, ALL_STARTS_FACTOR)));
-    enum regex_result result = regex_match(regex->plain, message, scratch);
+    size_t share = (size_t)effort * ALL_STARTS_FACTOR / MAX(message.len, ALL_STARTS_FACTOR);
+    enum regex_result result = REGEX_GAVE_UP;
 
+    regex_scratch_limit(scratch, (uint32_t)share);
+    if (message.len < LONG_LINE || !regex->from_start || !ascii_is_all(message))
+        result = regex_match(regex->plain, message, scratch);
     if (result != REGEX_GAVE_UP || !regex->from_start)
         return result;
     regex_scratch_limit(scratch, effort);

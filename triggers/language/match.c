@@ -58,7 +58,7 @@ struct filter *match_create_filter(const struct match *match, const struct inven
                                    struct cms_error *err)
 {
     struct filter *filter = memory_require(filter_create(0, NULL));
-    const config_setting_t *place = match->setting;
+    const config_setting_t *place;
 
     filter_use_inventory(filter, inventory);
     for (const struct config_key *key = keys; key < keys + ARRAY_SIZE(keys); key++) {

@@ -46,7 +46,7 @@ static int fail_unknown(struct span name, const struct value_scope *scope, struc
 {
     size_t count = ARRAY_SIZE(builtins) + scope->captures->count;
     struct config_key *known = memory_alloc(count, sizeof(*known));
-    char *typed = memory_require(strndup(name.data, name.len));
+    char *typed = memory_require(strndup(name.len ? name.data : "", name.len));
 
     for (size_t i = 0; i < count; i++)
         known[i].name = i < ARRAY_SIZE(builtins)

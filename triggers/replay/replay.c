@@ -130,6 +130,8 @@ static int run(const struct request *request, const char *const *paths, size_t c
         return EXIT_TROUBLE;
     }
     print_problems(rules_warnings(rules));
+    if (!rules_count(rules))
+        report("warning: there are no rules; of a folder, only the *.conf files are read");
     int status = request->is_check ? check(rules) : test(rules, &request->trial);
     rules_destroy(rules);
     if (fflush(stdout) == 0 && !ferror(stdout))
