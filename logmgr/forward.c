@@ -156,6 +156,7 @@ void forward_request(struct forwarder *forwarder, struct http_request *request)
             .patient = true,
             .repeatable = http_param(request, "request") != NULL,
         };
+        http_skip_audit(request);
         passage.call = memory_require(call_open(&forwarder->mirrors, &onward, NULL, NULL));
         pass_answer(&passage, strcmp(onward.http.method, "GET") != 0);
     }

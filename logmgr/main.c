@@ -2,6 +2,7 @@
 #include "logmgr/dry_run.h"
 #include "logmgr/input/routes.h"
 #include "logmgr/manager.h"
+#include "logmgr/tokens.h"
 #include "server/daemon.h"
 
 static void handle_log(struct http_request *request, void *context)
@@ -48,6 +49,7 @@ static void handle_compact(struct http_request *request, void *context)
 
     if (http_refuse_params(request))
         return;
+    http_skip_audit(request); /* it changes no record */
     json_t *figures = store_compact(manager->store, (struct cancel){ caller_is_gone, request }, &err);
     if (figures)
         http_reply(request, HTTP_STATUS_OK, figures);
@@ -78,6 +80,9 @@ static const struct http_route routes[] = {
     { "GET", "/v1/job", ROLE_READER, handle_job },
     { "GET", "/v1/silent", ROLE_READER, handle_silent },
     { "POST", "/v1/compact", ROLE_ADMIN, handle_compact },
+    { "GET", "/v1/tokens", ROLE_ADMIN, route_tokens },
+    { "POST", "/v1/token/create", ROLE_ADMIN, route_token_create },
+    { "POST", "/v1/token/revoke", ROLE_ADMIN, route_token_revoke },
     { "GET", "/v1/nodes", ROLE_READER, handle_state },
     { "GET", "/v1/node/history", ROLE_READER, handle_state },
     { "POST", "/v1/node/set", ROLE_OPERATOR, handle_state },
@@ -100,6 +105,7 @@ static const struct daemon_type logmgrd = {
     .settings_size = sizeof(struct manager_settings),
     .read_settings = manager_settings_read,
     .start = manager_start,
+    .offer_means = manager_offer_means,
     .reload = manager_reload,
     .add_status = manager_add_status,
     .stop_intake = manager_stop_inputs,

@@ -46,6 +46,29 @@ void *manager_start(const void *first_settings, struct cms_error *err)
     return manager;
 }
 
+static int add_own_record(void *state, struct record *record)
+{
+    struct intake intake = { 0 };
+    struct cms_error err;
+    uint64_t end;
+
+    record->origin = span_of("self");
+    record->trusted = true;
+    intake_add(&intake, record);
+    int result = intake_commit(&intake, ((struct manager *)state)->journal, NULL, &end, &err);
+    intake_release(&intake);
+    return result;
+}
+
+void manager_offer_means(void *state, struct daemon_means *means)
+{
+    const struct manager *manager = state;
+
+    means->has_database = true;
+    means->dir = manager->started_with->journal.dir;
+    means->record = add_own_record;
+}
+
 static bool are_same_endpoints(struct endpoints a, struct endpoints b)
 {
     for (size_t i = 0; i < a.count && i < b.count; i++)

@@ -6,6 +6,7 @@
 #include "logmgr/agents/hop.h"
 #include "logmgr/forward.h"
 #include "logmgr/settings.h"
+#include "server/daemon.h"
 
 #include <pthread.h>
 
@@ -24,6 +25,7 @@ struct manager {
 
 /* Succeeds with the database away. */
 void *manager_start(const void *first_settings, struct cms_error *err);
+void manager_offer_means(void *state, struct daemon_means *means);
 int manager_reload(void *state, const void *new_settings, json_t *fixed, struct cms_error *err);
 void manager_add_status(void *state, json_t *status, json_t *problems);
 

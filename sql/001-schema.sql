@@ -322,6 +322,8 @@ CREATE TABLE IF NOT EXISTS job_run (
     INDEX by_id (id, step),
     INDEX by_array_id (array_id),
     INDEX by_batch_id (batch_id),
+    INDEX by_user (user, until_time),
+    INDEX by_uid (uid, until_time),
     INDEX by_node_list (node_list),
     INDEX by_from (from_time),
     INDEX by_until (until_time, from_time)
@@ -479,6 +481,25 @@ CREATE TABLE IF NOT EXISTS state_feed (
     manager BLOB
 ) ENGINE = InnoDB;
 INSERT IGNORE INTO state_feed (id) VALUES (1);
+
+-- node is empty unless the role is agent. digest is the token's SHA-256, in hex.
+CREATE TABLE IF NOT EXISTS token (
+    name VARCHAR(64) NOT NULL,
+    node VARCHAR(128) NOT NULL,
+    role VARCHAR(16) NOT NULL,
+    created_by VARCHAR(128) NOT NULL,
+    created BIGINT NOT NULL,
+    expires BIGINT,
+    digest CHAR(64) NOT NULL,
+    PRIMARY KEY (name, node)
+) ENGINE = InnoDB ROW_FORMAT = DYNAMIC CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;
+
+-- Each change of the tokens sets a new random stamp, which the daemons watch.
+CREATE TABLE IF NOT EXISTS token_version (
+    id INT NOT NULL PRIMARY KEY,
+    stamp BIGINT NOT NULL DEFAULT 0
+) ENGINE = InnoDB;
+INSERT IGNORE INTO token_version (id) VALUES (1);
 
 CREATE OR REPLACE ALGORITHM = MERGE VIEW nodes AS
 SELECT name, cname, nid, aliases, cabinet, chassis, slot, type, state, reason,

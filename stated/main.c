@@ -21,6 +21,12 @@ static const struct http_route routes[] = {
     { "GET", "/v1/sync", ROLE_WRITER, route_sync },
 };
 
+static void offer_means(void *state, struct daemon_means *means)
+{
+    (void)state;
+    means->has_database = true;
+}
+
 static const struct daemon_type stated = {
     .name = "stated",
     .summary =
@@ -35,6 +41,7 @@ static const struct daemon_type stated = {
     .settings_size = sizeof(struct mirror_settings),
     .read_settings = mirror_settings_read,
     .start = mirror_start,
+    .offer_means = offer_means,
     .reload = mirror_reload,
     .add_status = mirror_add_status,
     .stop_intake = mirror_stop_intake,

@@ -10,7 +10,6 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include <openssl/crypto.h>
 #include <openssl/sha.h>
 
 struct grant {
@@ -19,7 +18,7 @@ struct grant {
 };
 
 struct token {
-    unsigned char digest[SHA256_DIGEST_LENGTH]; /* of one length, whatever the token's */
+    char digest[ACCESS_DIGEST_SIZE];
     struct identity identity;
 };
 
@@ -103,7 +102,7 @@ static int read_token(const config_setting_t *group, struct token *token, struct
     char *secret = config_read_token(given.file, &cause);
     if (!secret)
         return config_fail(config_locate(group, "file"), err, "%s", cause.text);
-    SHA256((const unsigned char *)secret, strlen(secret), token->digest);
+    access_digest(span_of(secret), token->digest);
     free(secret);
     return 0;
 }
@@ -194,20 +193,26 @@ void access_identify_user(const struct access *access, uid_t uid, struct identit
     account_release(&account);
 }
 
-int access_identify_token(const struct access *access, struct span token, struct identity *identity,
+void access_digest(struct span token, char digest[ACCESS_DIGEST_SIZE])
+{
+    unsigned char bytes[SHA256_DIGEST_LENGTH];
+
+    memory_require(SHA256((const unsigned char *)token.data, token.len, bytes));
+    for (size_t i = 0; i < ACCESS_DIGEST_SIZE - 1; i++)
+        digest[i] = "0123456789abcdef"[bytes[i / 2] >> (i % 2 ? 0 : 4) & 15];
+    digest[ACCESS_DIGEST_SIZE - 1] = '\0';
+}
+
+int access_identify_token(const struct access *access, const char *digest, struct identity *identity,
                           struct cms_error *err)
 {
-    unsigned char digest[SHA256_DIGEST_LENGTH];
-    const struct token *found = NULL;
-
-    memory_require(SHA256((const unsigned char *)token.data, token.len, digest));
-    for (size_t i = 0; i < access->token_count; i++)
-        if (CRYPTO_memcmp(digest, access->tokens[i].digest, sizeof(digest)) == 0)
-            found = &access->tokens[i];
-    if (!found)
-        return cms_error_set(err, EACCES, "the token is not known");
-    *identity = found->identity;
-    return 0;
+    for (size_t i = 0; i < access->token_count; i++) {
+        if (strcmp(digest, access->tokens[i].digest) == 0) {
+            *identity = access->tokens[i].identity;
+            return 0;
+        }
+    }
+    return cms_error_set(err, EACCES, "the token is not known");
 }
 
 bool access_takes_munge(const struct access *access)

@@ -14,7 +14,8 @@
 struct access;
 
 enum {
-    ACCESS_NAME_SIZE = 128
+    ACCESS_NAME_SIZE = 128,
+    ACCESS_DIGEST_SIZE = 65
 };
 
 struct identity {
@@ -31,8 +32,11 @@ void access_destroy(struct access *access);
 
 /* May wait for the directory service. */
 void access_identify_user(const struct access *access, uid_t uid, struct identity *identity);
+/* A token's SHA-256, in hex. Comparing these tells a stranger nothing about the tokens. */
+void access_digest(struct span token, char digest[ACCESS_DIGEST_SIZE]);
+
 /* These fail with EACCES for a stranger, and with EAGAIN if they cannot tell now. */
-int access_identify_token(const struct access *access, struct span token, struct identity *identity,
+int access_identify_token(const struct access *access, const char *digest, struct identity *identity,
                           struct cms_error *err);
 int access_identify_munge(const struct access *access, const char *credential, const char *method,
                           const char *path, struct identity *identity, struct cms_error *err);

@@ -4,6 +4,7 @@
 #include "common/text.h"
 #include "common/timestamp.h"
 #include "server/daemon_config.h"
+#include "server/daemon_guard.h"
 #include "server/daemon_options.h"
 #include "server/daemon_process.h"
 #include "server/http_server.h"
@@ -27,6 +28,7 @@ struct daemon {
     struct daemon_config *first_config, *reloaded_config;
     struct http_router *router;
     struct http_server *server;
+    struct daemon_guard *guard;
     void *state;
     int64_t started;
 
@@ -54,11 +56,13 @@ static void handle_status(struct http_request *request, void *context)
         json_array_append_new(problems, json_string(buffer_text(&daemon->reload_problem)));
     pthread_mutex_unlock(&daemon->lock);
     daemon->type->add_status(daemon->state, status, problems);
+    daemon_guard_add_status(daemon->guard, status, problems);
     json_object_set_new(status, "ok", json_boolean(json_array_size(problems) == 0));
     http_reply(request, HTTP_STATUS_OK, status);
 }
 
 static const struct http_route status_route = { "GET", "/v1/status", ROLE_READER, handle_status };
+static const struct http_route routes_route = { "GET", "/v1/routes", ROLE_READER, route_routes };
 
 static void apply_access(struct daemon *daemon, struct daemon_config *config)
 {
@@ -130,8 +134,11 @@ static int start(struct daemon *daemon, const char *pid_file, struct cms_error *
         return -1;
     apply_access(daemon, daemon->first_config);
     http_router_add(daemon->router, &status_route, 1, daemon);
+    http_router_add(daemon->router, &routes_route, 1, daemon->router);
     http_router_add(daemon->router, type->routes, type->route_count, daemon->state);
-    return http_server_start(daemon->server, daemon->router, err);
+    daemon->guard = daemon_guard_start(type, daemon->state, daemon->config_path, daemon->first_config,
+                                       daemon->router, err);
+    return daemon->guard ? http_server_start(daemon->server, daemon->router, err) : -1;
 }
 
 static void serve(struct daemon *daemon)
@@ -157,6 +164,7 @@ static void stop(struct daemon *daemon)
     if (daemon->state && !http_server_halt(daemon->server, HANDLER_PATIENCE) && type->unblock)
         type->unblock(daemon->state);
     http_server_destroy(daemon->server);
+    daemon_guard_stop(daemon->guard);
     if (daemon->state)
         type->stop(daemon->state);
     http_router_destroy(daemon->router);

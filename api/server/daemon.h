@@ -8,6 +8,18 @@
 #include "common/endpoint.h"
 #include "server/http.h"
 
+struct record;
+struct service;
+
+/* What a daemon has that access control can use. What it leaves zeroed is done through the "client" section.
+ */
+struct daemon_means {
+    bool has_database;        /* the tokens are read from there */
+    struct service *upstream; /* else these daemons are asked for them */
+    const char *dir;          /* a private folder, where a copy of them outlasts a restart */
+    int (*record)(void *state, struct record *record); /* as audit_sink */
+};
+
 struct daemon_type {
     const char *name;       /* such as "logmgrd" */
     const char *summary;    /* a sentence for --help */
@@ -34,6 +46,7 @@ struct daemon_type {
     int (*check)(const void *settings, struct cms_error *err);
 
     void *(*start)(const void *settings, struct cms_error *err);
+    void (*offer_means)(void *state, struct daemon_means *means); /* may be NULL */
     /* Applies all that can change while running, or nothing. Adds to the array fixed the name of each
      * setting that differs from the one in use and needs a restart. */
     int (*reload)(void *state, const void *settings, json_t *fixed, struct cms_error *err);

@@ -69,6 +69,14 @@ const char *http_param(const struct http_request *request, const char *key);
 bool http_refuse_params(struct http_request *request);
 struct span http_body(const struct http_request *request);
 
+/* The log gets a record of each answer 401 or 403, and of each change: a request other than GET that needs an
+ * operator or an admin. This tells of a refusal of only a part. */
+void http_note_refusal(struct http_request *request, const char *cause);
+/* For a request that is routine, or that is passed on to a daemon that records it. */
+void http_skip_audit(struct http_request *request);
+/* After a change of the tokens: makes this daemon follow it before it answers. */
+void http_refresh_tokens(struct http_request *request);
+
 /* Gives the answer a header, or a new value for it, unless the answer has begun. */
 void http_set_header(struct http_request *request, const char *name, const char *value);
 

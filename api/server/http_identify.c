@@ -1,6 +1,7 @@
 #include "server/http_identify.h"
 
 #include "common/units.h"
+#include "server/token_keeper.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -27,6 +28,16 @@ static int identify_local(const struct access *access, struct http_request *requ
     return 0;
 }
 
+static int identify_token(const struct access *access, const struct http_request *request, bool may_be_new,
+                          struct identity *identity, struct cms_error *err)
+{
+    if (access_identify_token(access, request->sender_digest, identity, err) == 0)
+        return 0;
+    return request->tokens
+               ? token_keeper_identify(request->tokens, request->sender_digest, may_be_new, identity, err)
+               : -1;
+}
+
 static int identify_remote(const struct access *access, struct http_request *request, struct cms_error *err)
 {
     const char *token = find_proof(request, "Bearer"), *credential = find_proof(request, "MUNGE");
@@ -34,8 +45,10 @@ static int identify_remote(const struct access *access, struct http_request *req
 
     snprintf(request->origin, sizeof(request->origin), "http:%s", request->peer_address);
     request->caller.host = request->peer_address;
-    if (token)
-        return access_identify_token(access, span_of(token), identity, err);
+    if (token) {
+        access_digest(span_of(token), request->sender_digest);
+        return identify_token(access, request, span_starts_with(span_of(token), TOKEN_PREFIX), identity, err);
+    }
     if (credential) {
         if (access_identify_munge(access, credential, request->method, request->path, identity, err) < 0)
             return -1;
@@ -76,7 +89,21 @@ bool http_identify(const struct access *access, struct http_request *request)
         return false;
     }
     adopt_identity(request);
+    request->sender_role = request->identity.role;
+    request->sender_uid = request->identity.uid;
     return true;
+}
+
+bool http_sender_keeps_role(const struct access *access, const struct http_request *request,
+                            bool checks_users)
+{
+    struct identity now = { .role = request->sender_role };
+
+    if (request->sender_digest[0] && identify_token(access, request, false, &now, NULL) < 0)
+        return false;
+    if (request->sender_uid >= 0 && checks_users)
+        access_identify_user(access, (uid_t)request->sender_uid, &now);
+    return now.role == request->sender_role;
 }
 
 bool http_require_role(struct http_request *request, const char *action, enum role needed)

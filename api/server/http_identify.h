@@ -7,6 +7,10 @@
 
 /* Fills in the request's caller, by its socket, Authorization header or certificate. */
 bool http_identify(const struct access *access, struct http_request *request);
+/* For a request that is being handled; from any thread. Looking a user up may wait for the directory service.
+ */
+bool http_sender_keeps_role(const struct access *access, const struct http_request *request,
+                            bool checks_users);
 /* Once the parameters are read: takes out those that name another caller, who then replaces the sender. */
 bool http_settle_caller(struct http_request *request);
 /* action is for the message. */

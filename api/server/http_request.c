@@ -3,7 +3,9 @@
 #include "common/clock.h"
 #include "common/text.h"
 #include "server/memory.h"
+#include "server/token_keeper.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/queue.h>
@@ -129,6 +131,23 @@ struct span http_body(const struct http_request *request)
     return len ? span_make(memory_require(evbuffer_pullup(request->body, -1)), len) : span_of("");
 }
 
+void http_note_refusal(struct http_request *request, const char *cause)
+{
+    if (!request->refusal.text[0])
+        cms_error_set(&request->refusal, errno, "%s", cause);
+}
+
+void http_skip_audit(struct http_request *request)
+{
+    request->is_unaudited = true;
+}
+
+void http_refresh_tokens(struct http_request *request)
+{
+    if (request->tokens)
+        token_keeper_catch_up(request->tokens);
+}
+
 void http_set_header(struct http_request *request, const char *name, const char *value)
 {
     if (request->streaming)
@@ -181,6 +200,9 @@ void http_fail(struct http_request *request, int status, const char *format, ...
     va_start(args, format);
     vsnprintf(cause, sizeof(cause), format, args);
     va_end(args);
+    if (status == HTTP_STATUS_UNAUTHORIZED || status == HTTP_STATUS_FORBIDDEN)
+        http_note_refusal(request, cause);
+    request->is_in_doubt |= span_starts_with(span_of(cause), CALL_DOUBT);
     buffer_add_text(&json, "{\"error\":");
     text_add_json(&json, span_of(cause));
     buffer_add_char(&json, '}');

@@ -29,12 +29,21 @@ struct http_request {
     struct caller caller;
     char origin[256], host[HOST_NAME_MAX + 1];
     char spokesman[ACCESS_NAME_SIZE]; /* who spoke for the caller; else empty */
+    struct token_keeper *tokens;      /* may be NULL */
+    struct cms_error refusal;         /* empty unless there was one */
+    bool is_unaudited, is_in_doubt;
     struct http_param *params;
     size_t param_count;
     char allowed_methods[64]; /* for the Allow header */
     int status;               /* of the whole answer or last line, once that is given */
     struct evkeyvalq headers; /* of the answer; the loop reads them once it has begun */
     bool lost_lines;          /* a write failed */
+
+    /* While the handler runs, the router checks that the sender keeps the role. */
+    enum role sender_role;
+    int64_t sender_uid;
+    char sender_digest[ACCESS_DIGEST_SIZE]; /* of its token; else empty */
+    struct http_request *prev, *next;
 
     pthread_mutex_t lock; /* for the rest */
     pthread_cond_t has_room;

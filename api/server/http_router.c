@@ -5,6 +5,8 @@
 
 #include <stdio.h>
 
+#include <utlist.h>
+
 #define API_PREFIX "/v1/"
 
 struct entry {
@@ -18,6 +20,10 @@ struct http_router {
     size_t count, capacity, max_running;
     pthread_rwlock_t access_lock;
     struct access *access;
+    struct token_keeper *tokens;
+    struct audit *audit;
+    pthread_mutex_t running_lock;
+    struct http_request *running;
 };
 
 struct http_router *http_router_create(size_t max_running)
@@ -27,6 +33,7 @@ struct http_router *http_router_create(size_t max_running)
     router->max_running = max_running;
     /* By default a steady flow of requests would keep a reload waiting for ever. */
     router->access_lock = (pthread_rwlock_t)PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+    pthread_mutex_init(&router->running_lock, NULL);
     return router;
 }
 
@@ -36,6 +43,7 @@ void http_router_destroy(struct http_router *router)
         return;
     access_destroy(router->access);
     pthread_rwlock_destroy(&router->access_lock);
+    pthread_mutex_destroy(&router->running_lock);
     free(router->entries);
     free(router);
 }
@@ -56,6 +64,40 @@ void http_router_set_access(struct http_router *router, struct access *access)
     router->access = access;
     pthread_rwlock_unlock(&router->access_lock);
     access_destroy(former);
+    http_router_review(router, true);
+}
+
+void http_router_set_guards(struct http_router *router, struct token_keeper *tokens, struct audit *audit)
+{
+    router->tokens = tokens;
+    router->audit = audit;
+}
+
+void http_router_review(struct http_router *router, bool checks_users)
+{
+    pthread_rwlock_rdlock(&router->access_lock);
+    pthread_mutex_lock(&router->running_lock);
+    for (struct http_request *request = router->running; request; request = request->next)
+        if (!http_sender_keeps_role(router->access, request, checks_users))
+            http_request_abandon(request);
+    pthread_mutex_unlock(&router->running_lock);
+    pthread_rwlock_unlock(&router->access_lock);
+}
+
+void route_routes(struct http_request *request, void *context)
+{
+    const struct http_router *router = context;
+    struct buffer lines = { 0 };
+
+    if (http_refuse_params(request))
+        return;
+    for (size_t i = 0; i < router->count; i++) {
+        const struct http_route *route = router->entries[i].route;
+        buffer_printf(&lines, "{\"method\":\"%s\",\"path\":\"%s\",\"role\":\"%s\"}\n", route->method,
+                      route->path, access_role_name(route->role));
+    }
+    http_write(request, buffer_span(&lines), 0);
+    buffer_release(&lines);
 }
 
 static bool identify(struct http_router *router, struct http_request *request)
@@ -93,20 +135,36 @@ static void refuse_unrouted(struct http_request *request)
         http_fail(request, HTTP_STATUS_NOT_FOUND, "there is no %.200s", request->path);
 }
 
-static void run(const struct http_router *router, struct entry *entry, struct http_request *request)
+/* Only a GET can run for days, and it can be cut off without leaving a change in doubt. */
+static void call_handler(struct http_router *router, struct entry *entry, struct http_request *request)
+{
+    bool is_reviewed = strcmp(request->method, "GET") == 0;
+
+    if (is_reviewed) {
+        pthread_mutex_lock(&router->running_lock);
+        DL_APPEND(router->running, request);
+        pthread_mutex_unlock(&router->running_lock);
+    }
+    entry->route->handle(request, entry->context);
+    if (is_reviewed) {
+        pthread_mutex_lock(&router->running_lock);
+        DL_DELETE(router->running, request);
+        pthread_mutex_unlock(&router->running_lock);
+    }
+}
+
+static void run(struct http_router *router, struct entry *entry, struct http_request *request)
 {
     if (entry->running++ < router->max_running)
-        entry->route->handle(request, entry->context);
+        call_handler(router, entry, request);
     else
         http_fail(request, HTTP_STATUS_UNAVAILABLE, "too busy: %zu requests for %s are running already",
                   router->max_running, request->path);
     entry->running--;
 }
 
-void http_router_handle(struct http_router *router, struct http_request *request)
+static void answer(struct http_router *router, struct entry *entry, struct http_request *request)
 {
-    struct entry *entry = find_entry(router, request);
-
     /* A stranger does not learn which routes exist. */
     if ((entry || span_starts_with(span_of(request->path), API_PREFIX)) && !identify(router, request))
         return;
@@ -116,4 +174,15 @@ void http_router_handle(struct http_router *router, struct http_request *request
         http_fail(request, HTTP_STATUS_BAD_REQUEST, "a parameter's name holds a NUL");
     else if (http_settle_caller(request) && http_require_role(request, request->path, entry->route->role))
         run(router, entry, request);
+}
+
+void http_router_handle(struct http_router *router, struct http_request *request)
+{
+    struct entry *entry = find_entry(router, request);
+
+    request->tokens = router->tokens;
+    answer(router, entry, request);
+    if (router->audit)
+        audit_request(router->audit, request,
+                      entry && entry->route->role >= ROLE_OPERATOR && strcmp(request->method, "GET") != 0);
 }

@@ -3,7 +3,8 @@
 #ifndef SERVER_HTTP_ROUTER_H
 #define SERVER_HTTP_ROUTER_H
 
-#include "server/access.h"
+#include "server/audit.h"
+#include "server/token_keeper.h"
 
 struct http_router;
 
@@ -16,6 +17,13 @@ void http_router_add(struct http_router *router, const struct http_route *routes
                      void *context);
 /* Takes over access, and frees the former one. Needed before the first request. */
 void http_router_set_access(struct http_router *router, struct access *access);
+/* Borrows them, before the first request. Without a keeper, only the configuration's tokens are known. */
+void http_router_set_guards(struct http_router *router, struct token_keeper *tokens, struct audit *audit);
+/* Ends the running requests, such as tails, of senders who have lost their token or, with checks_users, role.
+ */
+void http_router_review(struct http_router *router, bool checks_users);
+/* GET /v1/routes, with the router as its context. */
+void route_routes(struct http_request *request, void *context);
 
 /* Answers the request, on the calling thread. */
 void http_router_handle(struct http_router *router, struct http_request *request);

@@ -54,8 +54,10 @@ static int check_host(struct upload *upload, struct span host, struct cms_error 
     if (!caller->node || access_speaks_for(caller, upload->roster ? upload->roster->inventory : NULL, host))
         return 0;
     upload->forbidden++;
-    return cms_error_set(err, EACCES, "permission denied: the agent of %s may not speak for '%.*s'",
-                         caller->node, (int)text_cut(host, 64).len, host.data);
+    cms_error_set(err, EACCES, "permission denied: the agent of %s may not speak for '%.*s'", caller->node,
+                  (int)text_cut(host, 64).len, host.data);
+    http_note_refusal(upload->batch.request, err->text);
+    return -1;
 }
 
 static int add_line(struct upload *upload, struct span line, struct cms_error *err)

@@ -22,6 +22,7 @@
 #include <cms/query.h>
 #include <cms/state.h>
 #include <cms/stream.h>
+#include <cms/token.h>
 #include <cms/trigger.h>
 
 #ifdef __cplusplus
