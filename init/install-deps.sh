@@ -4,7 +4,7 @@
 #   init/install-deps.sh [--list] [--unpack-in DIR] build|run|test|lint|bench...
 #
 # No service is started or changed. MariaDB's core packages hold only its programs. The packages of rsyslog,
-# Slurm and SEC would start system daemons, so unless they are there already they are unpacked under DIR/rsyslog,
+# Slurm, MUNGE and SEC would start system daemons, so unless they are there already they are unpacked under DIR/rsyslog,
 # DIR/slurm and DIR/sec (DIR is build/ by default). DIR/rsyslog/bin/rsyslogd runs that copy of rsyslog.
 set -eu
 
@@ -119,7 +119,7 @@ while test $# -gt 0; do
     *)
         packages="$packages $(packages_of "$1")"
         rsyslog_packages="$rsyslog_packages $(rsyslog_packages_of "$1")"
-        test "$1" != test || slurm_packages='slurm-client slurmctld slurmd'
+        test "$1" != test || slurm_packages='munge slurm-client slurmctld slurmd'
         test "$1" != bench || sec_package=sec
         ;;
     esac

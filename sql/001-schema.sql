@@ -322,6 +322,7 @@ CREATE TABLE IF NOT EXISTS job_run (
     INDEX by_id (id, step),
     INDEX by_array_id (array_id),
     INDEX by_batch_id (batch_id),
+    INDEX by_start (start_time),
     INDEX by_user (user, until_time),
     INDEX by_uid (uid, until_time),
     INDEX by_node_list (node_list),

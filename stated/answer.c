@@ -4,6 +4,7 @@
 #include "common/text.h"
 #include "common/timestamp.h"
 #include "common/units.h"
+#include "server/job_owner.h"
 #include "server/memory.h"
 
 #include <errno.h>
@@ -69,7 +70,8 @@ void answer_set_change(struct http_request *request, int64_t number)
     char text[24];
 
     snprintf(text, sizeof(text), "%" PRId64, number);
-    http_set_header(request, "Cms-Change", text);
+    if (!job_owner_is_confined(http_caller(request))) /* it counts what others do */
+        http_set_header(request, "Cms-Change", text);
 }
 
 static int freshen(struct answer *answer, struct ledger *ledger, int64_t min_change, struct cms_error *err)
@@ -81,7 +83,7 @@ static int freshen(struct answer *answer, struct ledger *ledger, int64_t min_cha
     if (number < 0)
         return cms_error_set(err, ENOTCONN, "this mirror has not loaded the state yet: %s", cause.text);
     answer_set_change(answer->request, number);
-    if (number < min_change)
+    if (number < min_change && !job_owner_is_confined(http_caller(answer->request)))
         return cms_error_set(err, ENOTCONN, "this mirror is at change %" PRId64 ", not yet %" PRId64 ": %s",
                              number, min_change, cause.text);
     if (answer->stale) {

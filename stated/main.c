@@ -16,7 +16,7 @@ static const struct http_route routes[] = {
     { "POST", "/v1/node/task", ROLE_OPERATOR, route_node_task },
     { "POST", "/v1/agents", ROLE_AGENT, route_agents },
     { "POST", "/v1/node/import", ROLE_ADMIN, route_node_import },
-    { "GET", "/v1/jobs", ROLE_READER, route_jobs },
+    { "GET", "/v1/jobs", ROLE_USER, route_jobs },
     { "GET", "/v1/reservations", ROLE_READER, route_reservations },
     { "GET", "/v1/sync", ROLE_WRITER, route_sync },
 };

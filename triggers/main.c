@@ -10,6 +10,11 @@ static const struct http_route routes[] = {
     { "POST", "/v1/trigger/mute", ROLE_OPERATOR, route_trigger_mute },
 };
 
+static void offer_means(void *state, struct daemon_means *means)
+{
+    means->dir = ((const struct triggerd *)state)->first_settings->state_dir;
+}
+
 static const struct daemon_type triggerd = {
     .name = "triggerd",
     .summary = "Follows the log and runs the actions of the rules that fire.",
@@ -21,6 +26,7 @@ static const struct daemon_type triggerd = {
     .read_settings = triggerd_settings_read,
     .check = triggerd_settings_check,
     .start = triggerd_start,
+    .offer_means = offer_means,
     .reload = triggerd_reload,
     .add_status = routes_add_status,
     .stop = triggerd_stop,

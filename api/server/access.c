@@ -76,7 +76,7 @@ int access_identify_holder(const char *name, const char *role, const char *node,
     if (!access_find_role(role, &identity->role) || identity->role == ROLE_USER)
         return cms_error_set(
             err, EINVAL,
-            "unknown role '%.40s'; the roles are reader, writer, operator and admin, and agent and relay",
+            "unknown role '%.40s'; the roles are reader, writer, operator, admin, agent and relay",
             role ? role : "");
     if (!is_name(name))
         return cms_error_set(err, EINVAL, "a token's name has 1 to %d characters", ACCESS_NAME_SIZE - 1);

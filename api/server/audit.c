@@ -56,8 +56,7 @@ static void add_field(struct entry *entry, const char *key, struct span value)
     buffer_release(&clean);
 }
 
-/* No ordinary user reads authpriv. Rules ignore the source "state", so a rule's change cannot set off rules.
- */
+/* No ordinary user reads authpriv. */
 static void submit(struct audit *audit, struct entry *entry)
 {
     struct record record = RECORD_INIT;
@@ -65,7 +64,7 @@ static void submit(struct audit *audit, struct entry *entry)
     record.time = record.received = clock_now();
     record.count = entry->count;
     record.priority = LOG_AUTHPRIV | (entry->is_refusal ? LOG_WARNING : LOG_INFO);
-    record.source = entry->is_refusal ? SOURCE_APP : SOURCE_STATE;
+    record.source = SOURCE_APP;
     record.host = span_of(audit->host);
     record.program = span_of(audit->program);
     record.type = span_of(entry->is_refusal ? "access.refusal" : "access.change");

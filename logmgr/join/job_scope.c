@@ -1,13 +1,12 @@
 #include "logmgr/join/job_scope.h"
 
 #include "common/text.h"
+#include "server/job_owner.h"
 #include "server/memory.h"
 
 #include <errno.h>
 #include <sys/param.h>
 
-#define SELECT_RUN                                                                                           \
-    "SELECT run, id, array_id, submit_time, start_time, until_time, nodes, cluster FROM job_run WHERE "
 #define LATEST " ORDER BY from_time DESC, run DESC LIMIT 1"
 
 enum {
@@ -24,6 +23,8 @@ enum {
 struct lookup {
     struct job_span *job;
     const struct roster *roster;
+    const struct caller *caller;
+    struct database_connection *connection;
     struct buffer id, cluster; /* of the last row */
 };
 
@@ -67,39 +68,53 @@ static void add_run(const struct span *columns, void *context)
     job->until = MAX(job->until, end + JOB_AFTERMATH);
 }
 
-static int64_t find_run(struct lookup *lookup, struct database_connection *connection, struct span id,
-                        struct span step, struct cms_error *err)
+/* rest is the SQL after WHERE. */
+static int64_t select_runs(struct lookup *lookup, const char *rest, const struct database_value *values,
+                           size_t value_count, struct cms_error *err)
 {
-    int64_t found = database_query(connection, SELECT_RUN "id = ? AND step = ?" LATEST,
-                                   DB_VALUES(DB_TEXT(id), DB_TEXT(step)), add_run, lookup, err);
+    struct buffer sql = { 0 };
+
+    buffer_add_text(
+        &sql,
+        "SELECT run, id, array_id, submit_time, start_time, until_time, nodes, cluster FROM job_run WHERE ");
+    job_owner_add_test_with_steps(&sql, lookup->caller);
+    buffer_printf(&sql, " AND %s", rest);
+    memory_require_buffer(&sql);
+    int64_t found =
+        database_query(lookup->connection, buffer_text(&sql), values, value_count, add_run, lookup, err);
+    buffer_release(&sql);
+    return found;
+}
+
+static int64_t find_run(struct lookup *lookup, struct span id, struct span step, struct cms_error *err)
+{
+    int64_t found =
+        select_runs(lookup, "id = ? AND step = ?" LATEST, DB_VALUES(DB_TEXT(id), DB_TEXT(step)), err);
 
     return found != 0 ? found
-                      : database_query(connection, SELECT_RUN "array_id = ? AND step = ?" LATEST,
-                                       DB_VALUES(DB_TEXT(id), DB_TEXT(step)), add_run, lookup, err);
+                      : select_runs(lookup, "array_id = ? AND step = ?" LATEST,
+                                    DB_VALUES(DB_TEXT(id), DB_TEXT(step)), err);
 }
 
 /* A dot may start a step (4127.0) or be part of the id (550912.sdb). */
-static int64_t find_runs(struct lookup *lookup, struct database_connection *connection, struct span id,
-                         struct cms_error *err)
+static int64_t find_runs(struct lookup *lookup, struct span id, struct cms_error *err)
 {
     const char *dot = memchr(id.data, '.', id.len);
     struct span before_dot = span_make(id.data, dot ? (size_t)(dot - id.data) : id.len);
-    int64_t found = find_run(lookup, connection, id, span_of(""), err);
+    int64_t found = find_run(lookup, id, span_of(""), err);
 
     if (found == 0 && dot)
-        found = find_run(lookup, connection, before_dot, span_after(id, before_dot.len + 1), err);
+        found = find_run(lookup, before_dot, span_after(id, before_dot.len + 1), err);
     if (found == 0 && dot)
-        found = find_run(lookup, connection, before_dot, span_of(""), err);
+        found = find_run(lookup, before_dot, span_of(""), err);
     if (found == 0 && !dot && strspn(id.data, "0123456789") == id.len)
-        found = database_query(connection,
-                               SELECT_RUN "id > CONCAT(?, '.') AND id < CONCAT(?, '/') AND step = ''" LATEST,
-                               DB_VALUES(DB_TEXT(id), DB_TEXT(id)), add_run, lookup, err);
+        found = select_runs(lookup, "id > CONCAT(?, '.') AND id < CONCAT(?, '/') AND step = ''" LATEST,
+                            DB_VALUES(DB_TEXT(id), DB_TEXT(id)), err);
     if (found == 0)
-        found = database_query(connection,
-                               SELECT_RUN
-                               "batch_id = ? OR (batch_id > CONCAT(?, '.') AND batch_id < CONCAT(?, '/')) "
-                               "ORDER BY start_time DESC",
-                               DB_VALUES(DB_TEXT(id), DB_TEXT(id), DB_TEXT(id)), add_run, lookup, err);
+        found = select_runs(lookup,
+                            "(batch_id = ? OR (batch_id > CONCAT(?, '.') AND batch_id < CONCAT(?, '/'))) "
+                            "ORDER BY start_time DESC",
+                            DB_VALUES(DB_TEXT(id), DB_TEXT(id), DB_TEXT(id)), err);
     return found;
 }
 
@@ -124,21 +139,22 @@ static int leave_out_earlier_runs(struct lookup *lookup, struct database_connect
 }
 
 int job_scope_add(struct job_scope *scope, struct database_connection *connection,
-                  const struct roster *roster, struct span id, struct cms_error *err)
+                  const struct roster *roster, const struct caller *caller, struct span id,
+                  struct cms_error *err)
 {
     if (!id.len || id.len > RECORD_NAME_MAX || !text_is_clean(id))
         return cms_error_set(err, EINVAL, "'%.60s' is not a job id", id.data);
     if (scope->count == JOB_SCOPE_MAX)
         return cms_error_set(err, EINVAL, "a search takes at most %d jobs", JOB_SCOPE_MAX);
     struct job_span *job = &scope->jobs[scope->count++];
-    struct lookup lookup = { .job = job, .roster = roster };
+    struct lookup lookup = { .job = job, .roster = roster, .caller = caller, .connection = connection };
 
     *job = (struct job_span){ .ids = memory_require(nodeset_create()),
                               .own_since = INT64_MAX,
                               .since = INT64_MAX,
                               .until = INT64_MIN };
     add_id(job, id);
-    int64_t found = find_runs(&lookup, connection, id, err);
+    int64_t found = find_runs(&lookup, id, err);
     if (found == 0)
         job->own_since = INT64_MIN;
     if (found > 0 && (leave_out_earlier_runs(&lookup, connection, err) < 0 ||

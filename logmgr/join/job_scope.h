@@ -6,6 +6,7 @@
 #include "common/clock.h"
 #include "common/filter.h"
 #include "logmgr/join/roster.h"
+#include "server/http.h"
 
 /* A node's last words about a job come after the scheduler's. */
 #define JOB_AFTERMATH (60 * USEC_PER_SEC)
@@ -28,10 +29,12 @@ struct job_scope {
     size_t count;
 };
 
-/* Adds the latest run of 4127, 4127_3 or 4127.0, or the ALPS applications of a batch job. The scope borrows
- * the roster. Errors are those of database.h, and EINVAL. */
+/* Adds the latest run of 4127, 4127_3 or 4127.0, or the ALPS applications of a batch job. A job that the
+ * caller may not know of is like one that never was. The scope borrows the roster. Errors are those of
+ * database.h, and EINVAL. */
 int job_scope_add(struct job_scope *scope, struct database_connection *connection,
-                  const struct roster *roster, struct span id, struct cms_error *err);
+                  const struct roster *roster, const struct caller *caller, struct span id,
+                  struct cms_error *err);
 void job_scope_release(struct job_scope *scope);
 
 /* A bit for each job of which this is an id, or a node. */

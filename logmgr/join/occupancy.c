@@ -1,9 +1,11 @@
 #include "logmgr/join/occupancy.h"
 
 #include "logmgr/join/job_scope.h"
+#include "server/job_owner.h"
 #include "server/memory.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <sys/param.h>
 
 enum {
@@ -11,7 +13,7 @@ enum {
 };
 
 struct run {
-    int64_t start, end;
+    int64_t known_since, start, end;
     uint32_t id, user; /* in words */
 };
 
@@ -67,12 +69,15 @@ static void add_run(const struct span *columns, void *context)
     occupancy->runs[run] =
         (struct run){ .id = memory_intern(&occupancy->words, columns[0]),
                       .user = memory_intern(&occupancy->words, columns[1]),
-                      .start = strtoll(columns[2].data, NULL, 10),
+                      .known_since = strtoll(columns[5].data, NULL, 10),
+                      .start = columns[2].data ? strtoll(columns[2].data, NULL, 10) : INT64_MAX,
                       .end = MIN(strtoll(columns[3].data, NULL, 10), INT64_MAX - JOB_AFTERMATH) };
     add_stay(&occupancy->by_id, columns[0], run);
+    if (columns[6].len)
+        add_stay(&occupancy->by_id, columns[6], run);
 
     struct nodeset *nodes = memory_require(nodeset_create());
-    if (columns[4].len && nodeset_add(nodes, columns[4].data, NULL) == 0)
+    if (columns[2].data && columns[4].len && nodeset_add(nodes, columns[4].data, NULL) == 0)
         for (size_t i = 0; i < nodeset_count(nodes); i++)
             add_stay(&occupancy->by_host, host_key(occupancy, nodeset_name(nodes, i), key), run);
     nodeset_destroy(nodes);
@@ -95,26 +100,45 @@ static void finish_index(struct index *index, const struct run *runs)
     }
 }
 
-struct occupancy *occupancy_load(struct database_connection *connection, const struct roster *roster,
-                                 int64_t first, int64_t last, struct cms_error *err)
+struct occupancy *occupancy_load_where(struct database_connection *connection, const struct roster *roster,
+                                       const char *condition, struct cms_error *err)
 {
     struct occupancy *occupancy = memory_alloc(1, sizeof(*occupancy));
+    struct buffer sql = { 0 };
 
     occupancy->roster = roster;
-    int64_t count = database_query(
-        connection,
-        "SELECT id, user, start_time, until_time, nodes FROM job_run WHERE step = '' AND "
-        "start_time <= ? AND until_time >= ? ORDER BY start_time, run",
-        DB_VALUES(DB_NUMBER(last), DB_NUMBER(MAX(first, 0) - JOB_AFTERMATH)), add_run, occupancy, err);
+    buffer_printf(
+        &sql,
+        "SELECT id, user, start_time, until_time, nodes, LEAST(from_time, IFNULL(submit_time, from_time), "
+        "IFNULL(start_time, from_time)), array_id FROM job_run WHERE %s ORDER BY start_time IS NULL, "
+        "start_time, run",
+        condition);
+    memory_require_buffer(&sql);
+    int64_t count = database_query(connection, buffer_text(&sql), NULL, 0, add_run, occupancy, err);
+    buffer_release(&sql);
     if (count >= 0 && is_too_large(occupancy))
-        count =
-            cms_error_set(err, E2BIG, "too many jobs ran in that time to group by them: narrow the search");
+        count = cms_error_set(err, E2BIG, "too many jobs ran in that time: narrow the search with since");
     if (count < 0) {
         occupancy_destroy(occupancy);
         return NULL;
     }
     finish_index(&occupancy->by_host, occupancy->runs);
     finish_index(&occupancy->by_id, occupancy->runs);
+    return occupancy;
+}
+
+struct occupancy *occupancy_load(struct database_connection *connection, const struct roster *roster,
+                                 const struct caller *caller, int64_t first, int64_t last,
+                                 struct cms_error *err)
+{
+    struct buffer condition = { 0 };
+
+    buffer_printf(&condition, "step = '' AND start_time <= %" PRId64 " AND until_time >= %" PRId64 " AND ",
+                  last, MAX(first, 0) - JOB_AFTERMATH);
+    job_owner_add_test(&condition, caller, "job_run");
+    memory_require_buffer(&condition);
+    struct occupancy *occupancy = occupancy_load_where(connection, roster, buffer_text(&condition), err);
+    buffer_release(&condition);
     return occupancy;
 }
 
@@ -150,8 +174,7 @@ static size_t stay_after(const struct occupancy *occupancy, const struct index *
 static const struct run *run_on_host(const struct occupancy *occupancy, struct span host, int64_t time)
 {
     const struct index *index = &occupancy->by_host;
-    char spelling[RECORD_NAME_MAX];
-    int key = string_table_find(&index->keys, host_key(occupancy, host, spelling));
+    int key = occupancy_host_key(occupancy, host);
     const struct run *just_ended = NULL;
 
     for (size_t at = key < 0 ? 0 : stay_after(occupancy, index, (uint32_t)key, time); at-- > 0;) {
@@ -188,4 +211,49 @@ struct occupant occupancy_find(const struct occupancy *occupancy, struct span jo
         return (struct occupant){ .id = job };
     return (struct occupant){ string_table_get(&occupancy->words, run->id),
                               string_table_get(&occupancy->words, run->user) };
+}
+
+void occupancy_range(const struct occupancy *occupancy, int64_t *first, int64_t *last)
+{
+    *first = INT64_MAX;
+    *last = INT64_MIN;
+    for (size_t i = 0; i < occupancy->run_count; i++) {
+        *first = MIN(*first, occupancy->runs[i].known_since);
+        *last = MAX(*last, occupancy->runs[i].end);
+    }
+}
+
+int occupancy_host_key(const struct occupancy *occupancy, struct span host)
+{
+    char spelling[RECORD_NAME_MAX];
+
+    return string_table_find(&occupancy->by_host.keys, host_key(occupancy, host, spelling));
+}
+
+int occupancy_id_key(const struct occupancy *occupancy, struct span id)
+{
+    return string_table_find(&occupancy->by_id.keys, id);
+}
+
+int64_t occupancy_idle_time(const struct occupancy *occupancy, int host_key, int64_t time)
+{
+    const struct index *index = &occupancy->by_host;
+    size_t after = host_key < 0 ? 0 : stay_after(occupancy, index, (uint32_t)host_key, time);
+
+    if (!after || index->stays[after - 1].key != (uint32_t)host_key)
+        return INT64_MAX;
+    return MAX(time - index->stays[after - 1].latest_end, 0);
+}
+
+int64_t occupancy_distance_to_run(const struct occupancy *occupancy, int id_key, int64_t time)
+{
+    const struct index *index = &occupancy->by_id;
+    size_t at = id_key < 0 ? 0 : stay_after(occupancy, index, (uint32_t)id_key, INT64_MAX);
+    int64_t distance = INT64_MAX;
+
+    while (at-- > 0 && index->stays[at].key == (uint32_t)id_key) {
+        const struct run *run = &occupancy->runs[index->stays[at].run];
+        distance = MIN(distance, MAX(MAX(run->known_since - time, time - run->end), 0));
+    }
+    return distance;
 }

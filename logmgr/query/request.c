@@ -2,6 +2,7 @@
 
 #include "common/units.h"
 #include "logmgr/join/node_states.h"
+#include "server/job_owner.h"
 #include "server/memory.h"
 
 #include <errno.h>
@@ -123,7 +124,8 @@ static int look_up_state(struct query_request *request, const struct http_reques
 
     for (const struct http_param *param = params; param < params + count && result == 0; param++) {
         if (names_job(request, param)) {
-            result = job_scope_add(&request->jobs, connection, request->roster, param->value, err);
+            result = job_scope_add(&request->jobs, connection, request->roster, request->caller, param->value,
+                                   err);
         } else if (names_state(request, param)) {
             nodes = nodes ? nodes : memory_require(nodeset_create());
             result = node_states_select(connection, param->value, nodes, err);
@@ -132,6 +134,20 @@ static int look_up_state(struct query_request *request, const struct http_reques
     filter_confine_to_nodes(request->filter, nodes);
     database_release(connection);
     return result;
+}
+
+static int load_ownership(struct query_request *request, struct database *database, struct cms_error *err)
+{
+    const struct filter_bounds *bounds = filter_bounds(request->filter);
+    bool looks_further_back = bounds->by_received || request->context || request->only_new;
+    struct database_connection *connection = database_acquire(database, err);
+
+    if (connection)
+        request->ownership = ownership_load(connection, request->roster, request->caller,
+                                            looks_further_back ? INT64_MIN : bounds->since, err);
+    database_release(connection);
+    request->follows_state = true;
+    return request->ownership ? 0 : -1;
 }
 
 static int check_combination(const struct query_request *request, struct cms_error *err)
@@ -161,7 +177,11 @@ int query_request_read(struct query_request *request, const struct http_request 
 {
     *request = (struct query_request){ .kind = kind,
                                        .now = now,
+                                       .caller = http_caller(http),
                                        .limit = kind == QUERY_TAIL ? TAIL_LINES : NO_LIMIT };
+    bool is_confined = job_owner_is_confined(request->caller);
+    if (is_confined && http_param(http, "node_state"))
+        return cms_error_set(err, EPERM, "permission denied: node_state needs the role reader");
     request->zone = zone_open(http_param(http, "tz"), err);
     if (!request->zone)
         return cms_error_set(err, EINVAL, "%s", err->text);
@@ -178,7 +198,7 @@ int query_request_read(struct query_request *request, const struct http_request 
     request->by.zone = request->zone;
     request->by.by_received = filter_bounds(request->filter)->by_received;
     request->by.roster = request->roster;
-    return 0;
+    return is_confined ? load_ownership(request, context->database, err) : 0;
 }
 
 void query_request_release(struct query_request *request)
@@ -187,6 +207,7 @@ void query_request_release(struct query_request *request)
         filter_destroy(request->filter);
     if (request->zone)
         zone_close(request->zone);
+    ownership_destroy(request->ownership);
     job_scope_release(&request->jobs);
     roster_release(request->roster);
 }

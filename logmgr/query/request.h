@@ -4,6 +4,7 @@
 
 #include "common/record_json.h"
 #include "logmgr/join/job_scope.h"
+#include "logmgr/join/ownership.h"
 #include "logmgr/query/group_key.h"
 #include "server/http.h"
 
@@ -31,7 +32,9 @@ struct query_request {
     struct roster *roster;
     struct filter *filter;
     struct job_scope jobs;
-    bool follows_state; /* it was resolved against node states or jobs, which change */
+    const struct caller *caller;
+    struct ownership *ownership; /* NULL if the caller may read everything */
+    bool follows_state;          /* it was resolved against node states or jobs, which change */
     bool with_clock;
     struct zone *zone;
     int64_t limit, context, silence;
@@ -41,7 +44,8 @@ struct query_request {
     const char *cursor;
 };
 
-/* Ages count back from now. Fails with EINVAL for a bad request, and otherwise as database.h says.
+/* Ages count back from now. Fails with EINVAL for a bad request, EPERM for a forbidden one,
+ * and otherwise as database.h says.
  * Release the request after a failure too. */
 int query_request_read(struct query_request *request, const struct http_request *http, enum query_kind kind,
                        const struct query_context *context, int64_t now, struct cms_error *err);

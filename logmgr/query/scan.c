@@ -44,7 +44,7 @@ struct scan *scan_open(const struct scan_setup *setup, struct cms_error *err)
     scan->start = clock_steady();
     scan->word_test = word_test_create(setup->filter);
     scan->idle_word_test = word_test_create_for_jobs(setup->filter, setup->jobs);
-    scan->tests_parts = setup->jobs->count > 0;
+    scan->tests_parts = setup->jobs->count > 0 || setup->ownership;
     scan->workers = memory_alloc(setup->threads, sizeof(*scan->workers));
     for (int part = 0; part < RECORD_PARTS; part++)
         scan->tests_parts |= filter_tests_part(setup->filter, part);
@@ -132,6 +132,8 @@ int scan_check(const struct scan *scan, struct cms_error *err)
 
     for (unsigned i = 0; i < scan->setup.threads; i++)
         gave_up += scan->workers[i] ? selector_gave_up(scan->workers[i]->selector) : 0;
+    if (scan->unreadable && scan->setup.ownership)
+        return cms_error_set(err, EILSEQ, "some stored records are damaged, and are left out");
     if (scan->unreadable == 1)
         return cms_error_set(err, EILSEQ, "%s, and its records are left out", scan->first_unreadable.text);
     if (scan->unreadable)
@@ -244,6 +246,9 @@ static int read_block(struct scan *scan, const struct scan_pass *pass, unsigned 
         return leave_out(scan, info, err);
     selection_fill(block.selection, block.reader);
     selection_keep_bounds(block.selection, block.reader, bounds_of(scan, pass));
+    if (scan->setup.ownership && block.selection->count)
+        block.selection->count = ownership_keep_rows(scan->setup.ownership, block.reader,
+                                                     block.selection->rows, block.selection->count);
     if (!pass->ignores_parts) {
         selection_keep_jobs(block.selection, block.reader, scan->setup.jobs, worker->selector);
         selection_keep_parts(block.selection, block.reader, worker->selector);
@@ -266,6 +271,8 @@ int scan_visit(struct scan *scan, const struct scan_pass *pass, unsigned worker,
 {
     bool is_ours = info->format == BLOCK_FORMAT;
 
+    if (scan->setup.ownership && !ownership_touches(scan->setup.ownership, info->min_time, info->max_time))
+        return 0;
     if (is_ours && pass->take_whole && !scan->tests_parts &&
         bounds_cover_block(bounds_of(scan, pass), info)) {
         pass->take_whole(pass->context, info);

@@ -3,6 +3,7 @@
 #ifndef LOGMGR_QUERY_SCAN_H
 #define LOGMGR_QUERY_SCAN_H
 
+#include "logmgr/join/ownership.h"
 #include "logmgr/query/selection.h"
 #include "logmgr/query/word_cache.h"
 #include "logmgr/store/store.h"
@@ -13,7 +14,8 @@ struct scan_setup {
     const char *spill_dir;
     unsigned threads;
     const struct filter *filter;
-    const struct job_scope *jobs; /* counts as a part of the filter */
+    const struct job_scope *jobs;      /* counts as a part of the filter */
+    const struct ownership *ownership; /* if not NULL, no pass sees any other row, whatever it ignores */
     const struct roster *roster;
     const struct filter_bounds *listed; /* what all passes together will look at; NULL: the filter's bounds */
     struct cancel cancel;

@@ -163,7 +163,8 @@ int search_summary(struct scan *scan, const struct query_request *request, struc
     }
     if (group_keys_find(&keys, BY_JOB) >= 0 || group_keys_find(&keys, BY_USER) >= 0) {
         scan_time_range(scan, &first, &last);
-        keys.occupancy = occupancy = occupancy_load(scan_connection(scan), request->roster, first, last, err);
+        keys.occupancy = occupancy =
+            occupancy_load(scan_connection(scan), request->roster, request->caller, first, last, err);
         if (!occupancy)
             return -1;
     }

@@ -2,6 +2,7 @@
 
 #include "common/clock.h"
 #include "logmgr/store/block_table.h"
+#include "server/job_owner.h"
 #include "server/memory.h"
 
 #include <errno.h>
@@ -92,14 +93,22 @@ static bool is_gone(const void *http)
     return http_is_gone(http);
 }
 
+/* Users without a role, who are many and may stop reading, leave half of the turns to the others. */
+static bool is_full(const struct query_service *service, const struct http_request *http)
+{
+    int64_t turns = service->settings.max_running;
+
+    return service->running >= (job_owner_is_confined(http_caller(http)) ? (turns + 1) / 2 : turns);
+}
+
 static bool wait_for_turn(struct query_service *service, const struct http_request *http,
                           struct query_settings *settings)
 {
     pthread_mutex_lock(&service->lock);
     service->waiting++;
-    while (service->running >= service->settings.max_running && !http_is_gone(http))
+    while (is_full(service, http) && !http_is_gone(http))
         clock_wait(&service->turn, &service->lock, clock_steady() + CANCEL_POLL);
-    bool has_turn = service->running < service->settings.max_running;
+    bool has_turn = !is_full(service, http);
     service->waiting--;
     service->running += has_turn;
     *settings = service->settings;
@@ -111,7 +120,7 @@ static void end_turn(struct query_service *service)
 {
     pthread_mutex_lock(&service->lock);
     service->running--;
-    pthread_cond_signal(&service->turn);
+    pthread_cond_broadcast(&service->turn);
     pthread_mutex_unlock(&service->lock);
 }
 
@@ -137,6 +146,7 @@ int query_service_search(struct query_service *service, const struct query_reque
                                 .spill_dir = service->spill_dir,
                                 .filter = request->filter,
                                 .jobs = &request->jobs,
+                                .ownership = request->ownership,
                                 .roster = request->roster,
                                 .listed = request->context || request->only_new ? &BOUNDS_OPEN : NULL,
                                 .cancel = { is_gone, answer->http } };
@@ -164,6 +174,7 @@ int query_service_search(struct query_service *service, const struct query_reque
 int query_failure_status(int cause)
 {
     return cause == EINVAL || cause == E2BIG ? HTTP_STATUS_BAD_REQUEST
+           : cause == EPERM                  ? HTTP_STATUS_FORBIDDEN
            : cause == ESRCH                  ? HTTP_STATUS_NOT_FOUND
                                              : HTTP_STATUS_UNAVAILABLE;
 }

@@ -5,6 +5,7 @@
 #include "common/cursor.h"
 #include "common/record_json.h"
 #include "common/text.h"
+#include "logmgr/query/veil.h"
 #include "server/memory.h"
 
 #include <errno.h>
@@ -20,6 +21,7 @@
 enum {
     MAX_JOURNAL_LINES = 100000,
     RECORDS_BETWEEN_CHECKS = 4096,
+    LOOKUP_REST = 20, /* times as long as it took */
 };
 
 struct tail {
@@ -29,6 +31,7 @@ struct tail {
     struct answer answer;
     struct filter_scratch *scratch;
     struct journal_reader *reader;
+    struct veil *veil; /* for a user without a role */
     int64_t next_heartbeat, last_wake, began;
     uint64_t first_end; /* of the journal, when the tail began */
     bool has_warned_of_regex, has_caught_up;
@@ -37,9 +40,12 @@ struct tail {
 static void add_cursor(struct tail *tail)
 {
     struct buffer *out = &tail->answer.lines;
+    uint64_t halves[2] = { journal_id(tail->service->journal), journal_reader_position(tail->reader) };
 
+    if (tail->veil)
+        veil_cover(tail->veil, halves[1], halves);
     buffer_add_text(out, "\"cursor\":\"");
-    cursor_add(out, journal_id(tail->service->journal), journal_reader_position(tail->reader));
+    cursor_add(out, halves[0], halves[1]);
     buffer_add_char(out, '"');
 }
 
@@ -52,7 +58,8 @@ static void add_clock(struct tail *tail, int64_t time)
 static void add_gap(struct tail *tail, const char *cause)
 {
     buffer_add_text(&tail->answer.lines, "{\"gap\":");
-    text_add_json(&tail->answer.lines, span_of(cause));
+    text_add_json(&tail->answer.lines,
+                  span_of(tail->veil ? "some records can no longer be followed" : cause));
     buffer_add_char(&tail->answer.lines, ',');
     add_cursor(tail);
     buffer_add_text(&tail->answer.lines, "}\n");
@@ -68,6 +75,9 @@ static void move_to(struct tail *tail, uint64_t position)
 /* Whether the record is wanted; if so it gets its node's names. */
 static bool take(struct tail *tail, struct record *record)
 {
+    /* First, or a regex that gives up would tell of others' messages. */
+    if (tail->request.ownership && !ownership_holds(tail->request.ownership, record))
+        return false;
     if (!filter_match(tail->request.filter, record, tail->scratch) ||
         !job_scope_matches(&tail->request.jobs, record, tail->scratch))
         return false;
@@ -75,25 +85,30 @@ static bool take(struct tail *tail, struct record *record)
     return true;
 }
 
-/* Nodes are added and change state, and jobs start and end, while a tail runs. A failed look keeps the last.
- */
-static void look_up_again(struct tail *tail)
+/* Nodes are added and change state, and jobs start and end, while a tail runs. A failed look keeps the last,
+ * unless that could show a user a node that is no longer theirs. */
+static int look_up_again(struct tail *tail, struct cms_error *err)
 {
     const struct query_context *context = &tail->service->context;
     struct query_request request;
-    struct cms_error err;
+    int64_t start = clock_steady();
 
-    if (roster_database_is_away(context->rosters) ||
-        !(roster_is_outdated(context->rosters, tail->request.roster) ||
-          (tail->request.follows_state && clock_steady() >= tail->next_lookup)))
-        return;
-    if (query_request_read(&request, tail->answer.http, QUERY_TAIL, context, tail->request.now, &err) == 0) {
+    if (roster_database_is_away(context->rosters))
+        return tail->veil ? cms_error_set(err, ENOTCONN, "the database is away, and only it knows your jobs")
+                          : 0;
+    if (!roster_is_outdated(context->rosters, tail->request.roster) &&
+        !(tail->request.follows_state && start >= tail->next_lookup))
+        return 0;
+    int result = query_request_read(&request, tail->answer.http, QUERY_TAIL, context, tail->request.now, err);
+    if (result == 0) {
         query_request_release(&tail->request);
         tail->request = request;
     } else {
         query_request_release(&request);
     }
-    tail->next_lookup = clock_steady() + LOOKUP_INTERVAL;
+    tail->next_lookup =
+        clock_steady() + MAX(LOOKUP_INTERVAL, tail->veil ? LOOKUP_REST * (clock_steady() - start) : 0);
+    return tail->veil ? result : 0;
 }
 
 /* Reads the next match before end. Returns 1, 0 if there is none, or -1. */
@@ -157,7 +172,8 @@ static int start_with_last_matches(struct tail *tail, struct cms_error *err)
 
 static void resume(struct tail *tail, uint64_t journal, uint64_t position)
 {
-    bool is_ours = journal == journal_id(tail->service->journal);
+    bool is_ours = tail->veil ? veil_lift(tail->veil, (const uint64_t[]){ journal, position }, &position)
+                              : journal == journal_id(tail->service->journal);
 
     move_to(tail, is_ours ? position : 0);
     if (!is_ours)
@@ -255,7 +271,8 @@ static int follow(struct tail *tail, struct cms_error *err)
     while (!http_is_gone(tail->answer.http)) {
         if (last == UINT64_MAX && until != INT64_MAX && clock_now() >= until)
             last = journal_end(tail->service->journal);
-        look_up_again(tail);
+        if (look_up_again(tail, err) < 0)
+            return -1;
         enum journal_read got = gather_matches(tail, err);
         bool is_over = journal_reader_position(tail->reader) >= last;
         if (is_over) {
@@ -294,12 +311,14 @@ void query_tail(struct query_service *service, struct http_request *http)
         return;
     }
     tail.scratch = memory_require(filter_scratch_create());
+    tail.veil = tail.request.ownership ? veil_create(journal_id(service->journal)) : NULL;
     service->tails++;
     if (run_tail(&tail, journal, position, &err) < 0 && !http_is_gone(http))
         http_fail(http, HTTP_STATUS_UNAVAILABLE, "%s", err.text);
     service->tails--;
     if (tail.reader)
         journal_reader_close(tail.reader);
+    veil_destroy(tail.veil);
     filter_scratch_destroy(tail.scratch);
     buffer_release(&tail.answer.lines);
     query_request_release(&tail.request);

@@ -3,6 +3,7 @@
 #include "common/ascii.h"
 #include "common/take.h"
 #include "common/text.h"
+#include "server/job_owner.h"
 #include "server/memory.h"
 #include "stated/nodes/nodes.h"
 
@@ -62,6 +63,7 @@ int question_read(struct question *question, enum booking_kind kind, const struc
     size_t count = http_params(answer->request, &params);
 
     *question = (struct question){ .kind = kind, .since = INT64_MIN, .until = INT64_MAX, .limit = INT64_MAX };
+    question->caller = http_caller(answer->request);
     question->id = http_param(answer->request, "id");
     if (count > MAX_REPEATS)
         return cms_error_set(err, EINVAL, "there are over %d parameters", MAX_REPEATS);
@@ -139,6 +141,7 @@ bool question_matches(const struct question *question, const struct inventory *i
                       const struct booking *booking)
 {
     return booking->until >= question->since && booking->from < question->until &&
+           job_owner_may_know(question->caller, booking->texts[BOOKING_USER], booking->texts[BOOKING_UID]) &&
            (!question->id || matches_id(question->id, booking)) &&
            (!question->states.count || is_listed(&question->states, booking->texts[BOOKING_STATE])) &&
            (!question->users.count || is_listed(&question->users, booking->texts[BOOKING_USER]) ||
@@ -235,6 +238,10 @@ int question_make_condition(const struct question *question, struct database_con
     buffer_add_text(&condition->sql, question->users.count ? ") AND (FALSE" : ") AND (TRUE");
     add_choices(condition, " OR user = ?", &question->users);
     add_choices(condition, " OR CAST(uid AS CHAR) = ?", &question->users);
-    buffer_add_char(&condition->sql, ')');
+    buffer_add_text(&condition->sql, ") AND ");
+    if (question_may_want_steps(question))
+        job_owner_add_test_with_steps(&condition->sql, question->caller);
+    else
+        job_owner_add_test(&condition->sql, question->caller, "job_run");
     return question->has_nodes ? add_nodes_condition(condition, question, connection, ledger, err) : 0;
 }

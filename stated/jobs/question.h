@@ -9,6 +9,7 @@
 
 struct question {
     enum booking_kind kind;
+    const struct caller *caller;
     int64_t since, until, limit;
     const char *id; /* or NULL */
     bool with_steps;

@@ -17,7 +17,7 @@ walk() {
 }
 
 STRANGER='401 401 401 401 401 401 401 '
-USER_ONLY='200 403 403 403 403 403 404 '
+USER_ONLY='200 403 200 200 403 403 404 '
 READER='200 200 200 200 403 403 404 '
 WRITER='200 200 200 200 200 403 404 '
 ADMIN='200 200 200 200 200 200 404 '
@@ -75,7 +75,7 @@ test_expect_success 'two roles cannot share a token' '
 '
 
 # The stack's own folder may be closed to others, so they get a second name for its socket.
-test_expect_success ROOT 'another user may only log, under their own uid' '
+test_expect_success ROOT 'another user may log under their own uid, and search' '
     mkdir open && ln "$STACK/run/logmgrd.sock" open/ && output_is "$USER_ONLY" walk_as_nobody &&
     cms search --json -n 1 walked >record &&
     output_is "unix:nobody false $(id -u nobody)" jq -r "\"\(.origin) \(.trusted) \(.fields.uid)\"" record

@@ -41,7 +41,7 @@ test_expect_success '--check names the file, the line and the cause, in every se
     refused "client = { timeout = 10s; };" "10s needs double quotes: \"10s\"" &&
     refused "client = { token_file = \"/absent\"; };" "/absent: No such file or directory" &&
     refused "access = { tokens = ( { name = \"a\"; file = \"t\"; role = \"root\"; } ); };" \
-        "unknown role '\''root'\''; the roles are reader, writer, operator and admin" &&
+        "unknown role '\''root'\''; the roles are reader, writer, operator, admin, agent and relay" &&
     refused "/* access = { };" "the comment that opens here is never closed" &&
     : >empty.conf && test_expect_code 2 cms-logmgrd --check --config empty.conf 2>err &&
     grep "empty.conf:1: the manager needs a journal" err

@@ -56,8 +56,8 @@ test_expect_success 'revoking one node leaves the others' '
 '
 
 test_expect_success 'revoking a token ends its tail' '
-    in_background cms --config web.conf tail -n 0 2>tail.err && tail_pid=$! &&
-    wait_until status_is .query.tails 1 && cms token revoke web &&
+    in_background cms --config web.conf tail mine >tailed 2>tail.err && tail_pid=$! &&
+    wait_until test -s tailed && cms token revoke web &&
     wait_until is_gone $tail_pid && grep "token is not known" tail.err
 '
 

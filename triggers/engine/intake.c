@@ -85,6 +85,12 @@ static void count_untrusted(struct watch *watch, const struct matcher *matcher, 
     engine->revision += result == REGEX_MATCH;
 }
 
+/* A rule's own change of a node is recorded too, and would come back to it. */
+static bool is_unasked_audit(const struct match *match, const struct record *record)
+{
+    return !match->type.count && span_is(record->type, "access.change");
+}
+
 /* If so, the sighting is complete and engine->key_name is its key's. */
 static bool takes(struct watch *watch, const struct matcher *matcher, struct sighting *sighting)
 {
@@ -93,7 +99,8 @@ static bool takes(struct watch *watch, const struct matcher *matcher, struct sig
 
     sighting->captures = span_of(NULL);
     sighting->node = sighting->record.host;
-    if (!matcher->match || !filter_match(matcher->filter, &sighting->record, engine->filter_scratch))
+    if (!matcher->match || is_unasked_audit(matcher->match, &sighting->record) ||
+        !filter_match(matcher->filter, &sighting->record, engine->filter_scratch))
         return false;
     if (!sighting->record.trusted && rule_ignores_untrusted(rule)) {
         count_untrusted(watch, matcher, sighting->record.message);
