@@ -35,7 +35,7 @@ AGENT := $(call objects,stated/agent stated/agent/*)
 STATED := $(filter-out $(AGENT),$(call objects,stated stated/*))
 TRIGGERS := $(call objects,triggers triggers/*)
 
-DAEMONS := $(B)/bin/cms-logmgrd $(B)/bin/cms-stated $(B)/bin/cms-triggerd
+DAEMONS := $(B)/bin/cms-logmgrd $(B)/bin/cms-stated $(B)/bin/cms-triggerd $(B)/bin/cms-agent
 LIBRARY := $(B)/lib/libcms.so.$(VERSION)
 LIBRARY_LINKS := $(B)/lib/libcms.so.$(ABI) $(B)/lib/libcms.so
 MIGRATIONS := $(sort $(wildcard sql/[0-9][0-9][0-9]-*.sql))
@@ -100,6 +100,9 @@ $(B)/bin/cms-logmgrd: $(B)/obj/logmgr/main.o $(addprefix $(B)/obj/,logmgr.a serv
 	$(call step,LINK) $(LINK) $^ $(SERVER_LIBS) -o $@
 
 $(B)/bin/cms-stated: $(B)/obj/stated/main.o $(addprefix $(B)/obj/,stated.a server.a client.a common.a)
+	$(call step,LINK) $(LINK) $^ $(SERVER_LIBS) -o $@
+
+$(B)/bin/cms-agent: $(B)/obj/stated/agent/main.o $(addprefix $(B)/obj/,agent.a server.a client.a common.a)
 	$(call step,LINK) $(LINK) $^ $(SERVER_LIBS) -o $@
 
 $(B)/bin/cms-triggerd: $(B)/obj/triggers/main.o $(addprefix $(B)/obj/,triggers.a server.a client.a common.a)

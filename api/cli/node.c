@@ -7,6 +7,7 @@ static const struct subcommand commands[] = {
     { "show", command_node_show },     { "history", command_node_history },
     { "watch", command_node_watch },   { "set", command_node_set },
     { "clear", command_node_clear },   { "note", command_node_note },
+    { "run", command_node_run },       { "ping", command_node_ping },
     { "import", command_node_import }, { 0 },
 };
 
@@ -18,6 +19,8 @@ static const char help[] = "Usage: cms node COMMAND [OPTION]...\n"
                            "  set NODESET        give a state, a reason or attributes\n"
                            "  clear NODESET      drop an opinion\n"
                            "  note NODESET TEXT  add a note to the history\n"
+                           "  run NODESET NAME   have the nodes' agents run one of their actions\n"
+                           "  ping NODESET       see whether their agents answer\n"
                            "  import FILE        add nodes to the inventory\n\n"
                            "cms node COMMAND --help has a command's options.\n\n"
                            "Example:\n"

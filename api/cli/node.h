@@ -12,6 +12,8 @@ int command_node_watch(int argc, char **argv);
 int command_node_set(int argc, char **argv);
 int command_node_clear(int argc, char **argv);
 int command_node_note(int argc, char **argv);
+int command_node_run(int argc, char **argv);
+int command_node_ping(int argc, char **argv);
 int command_node_import(int argc, char **argv);
 
 /* The two steps of an import, for cms up too. Each returns an exit status, having said what came of it.

@@ -8,6 +8,7 @@
 /* Where a manager listens, and clients look for it, unless the configuration says otherwise. */
 #define DEFAULT_MANAGER_ADDRESS "unix:/run/cms/logmgrd.sock"
 #define DEFAULT_MIRROR_ADDRESS "unix:/run/cms/stated.sock"
+#define DEFAULT_AGENT_ADDRESS "unix:/run/cms/agent.sock"
 #define DEFAULT_TRIGGER_ADDRESS "unix:/run/cms/triggerd.sock"
 
 /* Each may be NULL; the last two only together. */

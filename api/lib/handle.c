@@ -2,6 +2,7 @@
 
 #include "common/client_settings.h"
 #include "common/clock.h"
+#include "lib/agent_socket.h"
 #include "lib/sender.h"
 
 #include <errno.h>
@@ -37,7 +38,8 @@ struct sender *handle_sender(struct cms *cms, struct cms_error *err)
         cms_error_set(err, ENOMEM, "out of memory");
         return NULL;
     }
-    *made = (struct process_sender){ sender_create(&cms->managers, err), generation };
+    *made = (struct process_sender){ sender_create(cms->agent.count ? &cms->agent : &cms->managers, err),
+                                     generation };
     if (made->sender && atomic_compare_exchange_strong(&cms->sender, &current, made))
         return made->sender;
 
@@ -69,14 +71,29 @@ static void configure_triggers(struct cms *cms, const struct client_settings *se
     cms->names_triggers = settings->names_triggers;
 }
 
+static void configure_agent(struct cms *cms, struct endpoints socket)
+{
+    cms->agent = cms->managers;
+    cms->agent.title = "the node's agent";
+    cms->agent.daemon = "agent";
+    cms->agent.endpoints = socket.items;
+    cms->agent.count = socket.count;
+}
+
 static int configure(struct cms *cms, const char *config_path, struct cms_error *err)
 {
     struct client_settings settings;
     char *path = config_find(config_path, err);
+    bool is_systems = !path || strcmp(path, CONFIG_SYSTEM_PATH) == 0;
+    struct endpoints socket;
 
-    cms->config = path ? config_file_load(path, err) : NULL;
+    if (path)
+        cms->config = config_file_load(path, err);
+    else if (errno == ENOENT && agent_socket_is_there())
+        cms->config = config_file_parse("the defaults", "\n", err);
     free(path);
-    if (!cms->config || client_settings_read(cms->config, &settings, err) < 0)
+    if (!cms->config || client_settings_read(cms->config, &settings, err) < 0 ||
+        agent_socket_find(cms->config, is_systems, &socket, err) < 0)
         return -1;
     cms->managers.title = "the log manager";
     cms->managers.daemon = "logmgrd";
@@ -87,6 +104,7 @@ static int configure(struct cms *cms, const char *config_path, struct cms_error 
         return cms_error_set(err, ENOMEM, "out of memory");
     configure_mirrors(cms, &settings);
     configure_triggers(cms, &settings);
+    configure_agent(cms, socket);
     return 0;
 }
 
@@ -129,6 +147,7 @@ void cms_set_timeout(struct cms *cms, int timeout_ms)
     cms->managers.timeout = (timeout_ms > 0 ? timeout_ms : 1) * USEC_PER_MSEC;
     cms->mirrors.timeout = cms->managers.timeout;
     cms->triggers.timeout = cms->managers.timeout;
+    cms->agent.timeout = cms->managers.timeout;
 }
 
 const char *cms_version(void)

@@ -14,6 +14,7 @@ struct cms {
     struct service mirrors; /* if none are configured, the managers, which pass their routes on */
     struct service triggers;
     bool names_triggers;
+    struct service agent; /* takes what is logged, unless it has no endpoint */
     struct process_sender *_Atomic sender;
 };
 

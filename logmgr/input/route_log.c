@@ -1,27 +1,20 @@
 /* route_log.c - POST /v1/log: a JSON record a line, from programs and scripts. */
 #include "common/clock.h"
 #include "common/record_json.h"
-#include "common/take.h"
 #include "common/text.h"
 #include "logmgr/input/http_batch.h"
 #include "logmgr/input/routes.h"
 #include "server/access.h"
-#include "server/memory.h"
+#include "server/log_upload.h"
 
 #include <errno.h>
 #include <stdio.h>
-
-enum {
-    ERRORS_LISTED = 10
-};
 
 struct upload {
     struct http_batch batch;
     const struct caller *caller;
     struct roster *roster; /* for an agent only */
     int64_t now;
-    size_t accepted, rejected, forbidden;
-    json_t *errors;
 };
 
 /* Whatever the line said of these. for_uid may be NULL. */
@@ -53,23 +46,18 @@ static int check_host(struct upload *upload, struct span host, struct cms_error 
 
     if (!caller->node || access_speaks_for(caller, upload->roster ? upload->roster->inventory : NULL, host))
         return 0;
-    upload->forbidden++;
     cms_error_set(err, EACCES, "permission denied: the agent of %s may not speak for '%.*s'", caller->node,
                   (int)text_cut(host, 64).len, host.data);
     http_note_refusal(upload->batch.request, err->text);
+    errno = EACCES;
     return -1;
 }
 
-static int add_line(struct upload *upload, struct span line, struct cms_error *err)
+static int add_record(void *context, const json_t *object, struct cms_error *err)
 {
+    struct upload *upload = context;
     struct record record = RECORD_INIT;
-    json_error_t problem;
-    json_t *object = json_loadb(line.data, line.len, JSON_ALLOW_NUL | JSON_DECODE_ANY, &problem);
 
-    if (!object && !text_is_utf8(line))
-        return cms_error_set(err, EINVAL, "not UTF-8 (send other bytes in \"message_base64\")");
-    if (!object)
-        return cms_error_set(err, EINVAL, "not JSON: %s", problem.text);
     record.source = SOURCE_APP;
     record.host = span_of(upload->caller->host);
     int result = record_from_json(&record, object, &upload->batch.intake.scratch, err);
@@ -79,70 +67,26 @@ static int add_line(struct upload *upload, struct span line, struct cms_error *e
         result = stamp_with_caller(upload, &record, json_object_get(object, "for_uid"), err);
     if (result == 0)
         http_batch_add(&upload->batch, &record);
-    json_decref(object);
     return result;
-}
-
-static void reject(struct upload *upload, size_t number, const char *cause)
-{
-    struct buffer clean = { 0 };
-
-    if (upload->rejected++ >= ERRORS_LISTED)
-        return;
-    text_add_clean(&clean, span_of(cause)); /* it quotes the line, perhaps up to half a character */
-    json_array_append_new(upload->errors,
-                          json_pack("{sIss}", "line", (json_int_t)number, "error", buffer_text(&clean)));
-    buffer_release(&clean);
-}
-
-static void add_lines(struct upload *upload, struct span body)
-{
-    struct cms_error err;
-    struct span line;
-
-    for (size_t number = 1; take_line(&body, &line); number++) {
-        take_bom(&line);
-        take_spaces(&line);
-        if (!line.len)
-            continue;
-        if (add_line(upload, line, &err) == 0)
-            upload->accepted++;
-        else
-            reject(upload, number, err.text);
-    }
-}
-
-static void answer(const struct upload *upload)
-{
-    const json_t *first = json_array_get(upload->errors, 0);
-    json_t *error = upload->accepted ? NULL : json_object_get(first, "error");
-
-    http_reply(
-        upload->batch.request,
-        !error              ? 200
-        : upload->forbidden ? 403
-                            : 400,
-        memory_require(json_pack("{sO*sIsIsO}", "error", error, "accepted", (json_int_t)upload->accepted,
-                                 "rejected", (json_int_t)upload->rejected, "errors", upload->errors)));
 }
 
 void route_log(struct journal *journal, struct roster_keeper *rosters, struct http_request *request)
 {
     static const char *const no_params[] = { NULL };
     struct upload upload = { .caller = http_caller(request), .now = clock_now() };
+    struct log_upload lines = { .request = request };
 
     if (http_batch_begin(&upload.batch, request, no_params) < 0)
         return;
-    upload.errors = memory_require(json_array());
     upload.batch.intake.speaks_for_host_only = upload.caller->node != NULL;
     upload.roster = upload.caller->node && rosters ? roster_acquire(rosters, false) : NULL;
-    add_lines(&upload, http_body(request));
+    log_upload_read(&lines, add_record, &upload);
     roster_release(upload.roster);
     if (http_batch_commit(&upload.batch, journal) == 0) {
         if (!upload.batch.repeat)
-            intake_count(INTAKE_REJECTED, upload.rejected);
-        answer(&upload);
+            intake_count(INTAKE_REJECTED, lines.rejected);
+        log_upload_answer(&lines);
     }
-    json_decref(upload.errors);
+    log_upload_release(&lines);
     http_batch_release(&upload.batch);
 }

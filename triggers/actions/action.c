@@ -1,8 +1,19 @@
 #include "triggers/actions/action.h"
 
+#include "common/nodeset.h"
 #include "common/record_json.h"
 #include "common/text.h"
 #include "server/memory.h"
+
+/* Folding escapes whatever in a name could be taken for a set. */
+void action_add_node(struct buffer *out, const struct attempt *attempt)
+{
+    struct nodeset *set = memory_require(nodeset_create());
+
+    nodeset_add_name(set, span_of(member_text(attempt->firing, "node")));
+    nodeset_fold(set, out);
+    nodeset_destroy(set);
+}
 
 json_t *action_text(struct span bytes)
 {
@@ -53,8 +64,9 @@ static void plan_log(const struct firing *firing, const struct action *action, j
 static const struct action_type log_action = { .plan = plan_log };
 
 static const struct action_type *const types[ACTION_KINDS] = {
-    [ACTION_EXEC] = &exec_action, [ACTION_STATE] = &opinion_action, [ACTION_CLEAR] = &opinion_action,
-    [ACTION_LOG] = &log_action,   [ACTION_MAIL] = &mail_action,     [ACTION_WEBHOOK] = &webhook_action,
+    [ACTION_EXEC] = &exec_action,   [ACTION_STATE] = &opinion_action, [ACTION_CLEAR] = &opinion_action,
+    [ACTION_LOG] = &log_action,     [ACTION_MAIL] = &mail_action,     [ACTION_WEBHOOK] = &webhook_action,
+    [ACTION_AGENT] = &agent_action,
 };
 
 const struct action_type *action_type_find(const char *name)

@@ -54,11 +54,13 @@ struct action_type {
     bool is_opinion;
 };
 
-extern const struct action_type exec_action, opinion_action, mail_action, webhook_action;
+extern const struct action_type exec_action, opinion_action, mail_action, webhook_action, agent_action;
 
 /* By the name in a rule; NULL if there is none. */
 const struct action_type *action_type_find(const char *name);
 
+/* Appends the firing's node as a node set. */
+void action_add_node(struct buffer *out, const struct attempt *attempt);
 /* A JSON string of any bytes, of a template's text, and of a record's JSON line. */
 json_t *action_text(struct span bytes);
 json_t *action_expand(const struct firing *firing, const struct template *template);

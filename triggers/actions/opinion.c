@@ -2,7 +2,6 @@
 #include "triggers/actions/action.h"
 
 #include "common/clock.h"
-#include "common/nodeset.h"
 #include "common/text.h"
 #include "lib/answer.h"
 #include "lib/handle.h"
@@ -15,15 +14,12 @@ enum {
     EVIDENCE_BYTES = 8192 /* what a node's history keeps */
 };
 
-/* Folding escapes whatever in a name could be taken for a set. */
 static char *make_body(const struct attempt *attempt)
 {
-    struct nodeset *set = memory_require(nodeset_create());
     struct buffer node = { 0 };
     const char *state = member_text(attempt->step, "state");
 
-    nodeset_add_name(set, span_of(member_text(attempt->firing, "node")));
-    nodeset_fold(set, &node);
+    action_add_node(&node, attempt);
     json_t *body = memory_require(json_pack("{ss ss ss* ss* ss*}", "nodes", buffer_text(&node), "source",
                                             member_text(attempt->step, "source"), "state", state, "reason",
                                             member_text(attempt->step, "reason"), "evidence",
@@ -31,7 +27,6 @@ static char *make_body(const struct attempt *attempt)
     char *text = memory_require(json_dumps(body, JSON_COMPACT));
     json_decref(body);
     buffer_release(&node);
-    nodeset_destroy(set);
     return text;
 }
 

@@ -211,6 +211,22 @@ static int read_webhook(struct reader *reader, const struct written *written, st
     return action->webhook.body ? 0 : -1;
 }
 
+static bool is_action_name_char(char c)
+{
+    return is_header_char(c) || c == '.';
+}
+
+static int read_agent(struct reader *reader, const struct written *written, struct action *action)
+{
+    if (!span_consists_of(span_of(written->text), is_action_name_char))
+        return refuse(reader, written, "agent", "takes the name of an action in the agent's configuration");
+    action->changes_node = true;
+    action->agent.name = written->text;
+    action->agent.reason = reader_template(reader, written->group, "reason",
+                                           or_else(written->detail, "${trigger}: ${message}"), QUOTE_LINE);
+    return action->agent.reason ? 0 : -1;
+}
+
 /* The first key names the kind. */
 static const struct kind {
     int (*read)(struct reader *reader, const struct written *written, struct action *action);
@@ -231,6 +247,8 @@ static const struct kind {
     [ACTION_WEBHOOK] = { read_webhook,
                          { KEY("webhook", SETTING_TEXT, text), KEY("headers", SETTING_TEXTS, headers),
                            KEY("body", SETTING_ANY, setting) } },
+    [ACTION_AGENT] = { read_agent,
+                       { KEY("agent", SETTING_TEXT, text), KEY("reason", SETTING_TEXT, detail) } },
 };
 
 const char *action_kind_name(enum action_kind kind)
@@ -252,7 +270,7 @@ static int fail_without_kind(const config_setting_t *group, struct cms_error *er
                 return config_fail(config_locate(group, name), err, "unknown action '%s'; did you mean '%s'?",
                                    name, action_kind_name(kind));
     }
-    return config_fail(group, err, "an action needs one of exec, state, clear, log, mail and webhook");
+    return config_fail(group, err, "an action needs one of exec, state, clear, log, mail, webhook and agent");
 }
 
 static int find_kind(const config_setting_t *group, struct cms_error *err)
@@ -284,10 +302,11 @@ static int read_action(struct reader *reader, struct written *written)
         keys[count] = kinds[kind].keys[count];
     memcpy(keys + count, common_keys, sizeof(common_keys));
     /* Nothing says that a program is safe to run twice. */
-    written->action = (struct action){ .kind = kind,
-                                       .timeout = DEFAULT_TIMEOUT,
-                                       .retries = kind == ACTION_EXEC ? 0 : DEFAULT_RETRIES,
-                                       .retry_delay = DEFAULT_RETRY_DELAY };
+    written->action =
+        (struct action){ .kind = kind,
+                         .timeout = DEFAULT_TIMEOUT,
+                         .retries = kind == ACTION_EXEC || kind == ACTION_AGENT ? 0 : DEFAULT_RETRIES,
+                         .retry_delay = DEFAULT_RETRY_DELAY };
     if (config_read_group(written->group, keys, count + ARRAY_SIZE(common_keys), written, reader->err) < 0)
         return -1;
     written->action.at_job_end = strcmp(written->when, "job_end") == 0;

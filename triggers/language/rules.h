@@ -15,6 +15,7 @@ enum action_kind {
     ACTION_LOG,
     ACTION_MAIL,
     ACTION_WEBHOOK,
+    ACTION_AGENT,
     ACTION_KINDS
 };
 
@@ -26,7 +27,7 @@ struct named_template {
 /* firing_expand() turns a template into text that is safe in its place. No template is NULL, unless noted. */
 struct action {
     enum action_kind kind;
-    bool changes_node; /* it needs the firing's node: state, clear, and an exec that says so */
+    bool changes_node; /* it needs the firing's node: state, clear, agent, and an exec that says so */
     bool at_job_end;   /* wait until the node runs no job */
     int64_t timeout, retries, retry_delay;
     union {
@@ -57,6 +58,10 @@ struct action {
             size_t header_count;
             const struct template *body; /* JSON; NULL to send the firing's record */
         } webhook;
+        struct {
+            const char *name;              /* in the agent's configuration */
+            const struct template *reason; /* one line */
+        } agent;
     };
 };
 

@@ -39,6 +39,16 @@ struct cms_row *cms_node_note(struct cms_change *change, const char *nodes, cons
 struct cms_row *cms_node_import(struct cms_change *change, const void *file, size_t len,
                                 struct cms_error *err);
 
+/* Has the agents of a node set run an action that their configuration names. cause, for the record, may be
+ * NULL. The stream has one row a node, as its result comes: "name", "ok", "result" and, unless it is ok,
+ * "cause". After timeout_ms (0: a minute) the rest come with "in_doubt". Unlike a change, it is never sent
+ * twice. */
+struct cms_stream *cms_node_run(struct cms *cms, const char *nodes, const char *action, const char *cause,
+                                int timeout_ms, struct cms_error *err);
+/* The same for any kind of task that agents know. args_json is a JSON object, or NULL. */
+struct cms_stream *cms_node_task(struct cms *cms, const char *nodes, const char *kind, const char *args_json,
+                                 int timeout_ms, struct cms_error *err);
+
 #ifdef __cplusplus
 }
 #endif
