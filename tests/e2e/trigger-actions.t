@@ -17,7 +17,6 @@ script sendmail "printf '%s\\n' \"\$*\" >'$PWD/recipients'; cat >'$PWD/mail'"
 
 cleanup "! test -f sleepers || xargs kill <sleepers 2>/dev/null || true"
 
-echo "$MARK_RULE" | write_rules mark
 sed "s,@HOOK@,http://127.0.0.1:$HOOK_PORT,g" <<'END' | write_rules all
 max_nodes_out = 10;
 triggers = (

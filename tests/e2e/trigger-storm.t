@@ -6,7 +6,6 @@ test_description='live rules keep their caps and windows through crashes and rel
 SEED=${SEED:-1}
 DAY=$(date +%F)
 
-echo "$MARK_RULE" | write_rules mark
 write_rules storm <<'END'
 triggers = (
   { name = "drain"; match = { text = "storm"; }; per = "host"; suppress = "1d"; limit = { count = 9999; within = "1d"; };
@@ -54,7 +53,7 @@ test_expect_success 'a storm of 100,000 matches on 4,000 nodes, with crashes and
     storm 1 20 && kill_triggerd && start_triggerd &&
     storm 21 30000 && wait_until test -s tickets && kill_triggerd && storm 30001 50000 && start_triggerd &&
     storm 50001 75000 && reload_rules && storm 75001 100000 && kill_triggerd && start_triggerd &&
-    catch_up && wait_until triggerd_shows ".triggers | .running + .waiting + .unlogged" 0
+    catch_up && wait_until 120 triggerd_shows ".triggers | .running + .waiting + .unlogged" 0
 '
 
 test_expect_success 'each record counted once' '

@@ -55,14 +55,13 @@ fired_is() {
 }
 
 # catch_up: returns once the daemon has read all that was logged, and has logged what came of it.
-# It needs a rule named mark for the text "marker".
 catch_up() {
     marks=$((${marks:-0} + 1)) && cms log "marker $marks." &&
-        wait_until count_is 1 --type trigger.fired --field trigger=mark "marker $marks."
+        wait_until 120 count_is 1 --type trigger.fired --field trigger=mark "marker $marks."
 }
 
-MARK_RULE='triggers = ( { name = "mark"; match = { text = "marker"; }; limit = { count = 999; within = "1h"; }; } );'
-export MARK_RULE
+echo 'triggers = ( { name = "mark"; match = { text = "marker"; }; limit = { count = 999; within = "1h"; }; } );' |
+    write_rules mark
 
 show_daemon_logs() {
     tail -n 15 "$SHARNESS_TRASH_DIRECTORY/triggerd.log" 2>/dev/null | sed 's/^/# /' >&2

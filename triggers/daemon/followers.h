@@ -8,19 +8,19 @@
 
 struct followers *followers_create(struct triggerd *daemon);
 /* Waits a moment until each has a place in its journal, so that what is logged after the start is seen. */
-void followers_start(struct followers *followers);
+void followers_start(struct followers *all);
 /* Without the lock, once the daemon is stopping. */
-void followers_stop(struct followers *followers);
-void followers_destroy(struct followers *followers);
+void followers_stop(struct followers *all);
+void followers_destroy(struct followers *all);
 
-void followers_save(const struct followers *followers, struct buffer *out);
-void followers_load(struct followers *followers, struct checkpoint_reader *reader);
+void followers_save(const struct followers *all, struct buffer *out);
+void followers_load(struct followers *all, struct checkpoint_reader *reader);
 
 /* Since the start. */
-uint64_t followers_records(const struct followers *followers);
+uint64_t followers_records(const struct followers *all);
 /* Of the one that is furthest behind, in microseconds. */
-int64_t followers_lag(const struct followers *followers);
+int64_t followers_lag(const struct followers *all);
 /* NULL after the last. */
-const struct outage *followers_outage(const struct followers *followers, size_t index);
+const struct outage *followers_outage(const struct followers *all, size_t index);
 
 #endif

@@ -13,7 +13,7 @@ struct node_list;
 
 struct node_list *node_list_create(void);
 void node_list_destroy(struct node_list *list);
-void node_list_add(struct node_list *list, struct cms_row *node);
+void node_list_add(struct node_list *list, struct cms_row *row);
 
 struct nodes;
 
@@ -28,7 +28,7 @@ bool nodes_apply(struct nodes *nodes, struct cms_row *row);
 void nodes_reach(struct nodes *nodes, int64_t change);
 
 const struct inventory *nodes_inventory(const struct nodes *nodes);
-struct node_facts nodes_facts(const struct nodes *nodes, size_t node);
+struct node_facts nodes_facts(const struct nodes *nodes, size_t number);
 size_t nodes_count_out(const struct nodes *nodes);
 
 void nodes_hold(struct nodes *nodes, const char *name);

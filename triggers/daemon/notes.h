@@ -7,7 +7,7 @@
 #include "triggers/daemon/outbox.h"
 
 /* The end of one try of the step with this index. attempt is 0 if there was none. */
-void note_action(struct outbox *outbox, const json_t *plan, size_t step, int64_t attempt,
+void note_action(struct outbox *outbox, const json_t *plan, size_t index, int64_t attempt,
                  const struct outcome *outcome, bool will_retry);
 /* nodes may be NULL, and an until of 0 is the end of a mute. */
 void note_mute(struct outbox *outbox, const char *rule, const char *nodes, int64_t until, const char *by);

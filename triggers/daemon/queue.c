@@ -99,7 +99,7 @@ void queue_add(struct queue *queue, json_t *plan)
 
 void queue_remove(struct queue *queue, struct task *task)
 {
-    DL_DELETE(queue->tasks, task);
+    DL_DELETE(queue->tasks, task); /* NOLINT(clang-analyzer-core.NullDereference): inside utlist */
     task->lane->tasks--;
     task->lane->bytes -= strlen(task->saved);
     queue->bytes -= strlen(task->saved);

@@ -148,13 +148,12 @@ static bool overtake_earlier(struct queue *queue, const struct task *task, int64
 int64_t runner_prepare(struct runner *runner)
 {
     struct queue *queue = runner->daemon->queue;
-    int64_t next_retry = INT64_MAX;
+    int64_t next_retry = INT64_MAX, now = clock_now();
 
     for (struct task *task = queue->tasks, *next; task && !runner->daemon->stopping; task = next) {
         next = task->next;
-        while (task->step && task->phase < TASK_STARTING && end_at_once(queue, task, clock_now()))
-            continue;
-        int64_t now = clock_now();
+        while (task->step && task->phase < TASK_STARTING && end_at_once(queue, task, now))
+            now = clock_now(); /* the next step is due from a moment ago */
         if (!task->step)
             queue_remove(queue, task);
         else if (task->due > now)

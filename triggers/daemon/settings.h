@@ -17,7 +17,7 @@ struct triggerd_settings {
 
 /* The callbacks of struct daemon_type. */
 void triggerd_settings_take_arguments(void *settings, const char *config_path, const char *instance);
-int triggerd_settings_read(const struct config_sections *sections, void *settings, struct endpoints *listen,
+int triggerd_settings_read(const struct config_sections *sections, void *result, struct endpoints *listen,
                            struct cms_error *err);
 int triggerd_settings_check(const void *settings, struct cms_error *err);
 

@@ -3,7 +3,6 @@ test_description='cms-triggerd misses and repeats nothing while managers, the da
 . "$(dirname "$0")/../lib.sh"
 . "$SOURCE_DIR/tests/e2e/triggerd-lib.sh"
 
-echo "$MARK_RULE" | write_rules mark
 write_rules all <<'END'
 max_nodes_out = 9;
 triggers = (
