@@ -100,8 +100,8 @@ static void finish_index(struct index *index, const struct run *runs)
     }
 }
 
-struct occupancy *occupancy_load_where(struct database_connection *connection, const struct roster *roster,
-                                       const char *condition, struct cms_error *err)
+struct occupancy *occupancy_load_from(struct database_connection *connection, const struct roster *roster,
+                                      const char *source, struct cms_error *err)
 {
     struct occupancy *occupancy = memory_alloc(1, sizeof(*occupancy));
     struct buffer sql = { 0 };
@@ -110,9 +110,9 @@ struct occupancy *occupancy_load_where(struct database_connection *connection, c
     buffer_printf(
         &sql,
         "SELECT id, user, start_time, until_time, nodes, LEAST(from_time, IFNULL(submit_time, from_time), "
-        "IFNULL(start_time, from_time)), array_id FROM job_run WHERE %s ORDER BY start_time IS NULL, "
+        "IFNULL(start_time, from_time)), array_id FROM %s ORDER BY start_time IS NULL, "
         "start_time, run",
-        condition);
+        source);
     memory_require_buffer(&sql);
     int64_t count = database_query(connection, buffer_text(&sql), NULL, 0, add_run, occupancy, err);
     buffer_release(&sql);
@@ -133,11 +133,12 @@ struct occupancy *occupancy_load(struct database_connection *connection, const s
 {
     struct buffer condition = { 0 };
 
-    buffer_printf(&condition, "step = '' AND start_time <= %" PRId64 " AND until_time >= %" PRId64 " AND ",
+    buffer_printf(&condition,
+                  "job_run WHERE step = '' AND start_time <= %" PRId64 " AND until_time >= %" PRId64 " AND ",
                   last, MAX(first, 0) - JOB_AFTERMATH);
     job_owner_add_test(&condition, caller, "job_run");
     memory_require_buffer(&condition);
-    struct occupancy *occupancy = occupancy_load_where(connection, roster, buffer_text(&condition), err);
+    struct occupancy *occupancy = occupancy_load_from(connection, roster, buffer_text(&condition), err);
     buffer_release(&condition);
     return occupancy;
 }

@@ -16,9 +16,9 @@ struct occupant {
 struct occupancy *occupancy_load(struct database_connection *connection, const struct roster *roster,
                                  const struct caller *caller, int64_t first, int64_t last,
                                  struct cms_error *err);
-/* The same for the rows of job_run that meet an SQL condition. */
-struct occupancy *occupancy_load_where(struct database_connection *connection, const struct roster *roster,
-                                       const char *condition, struct cms_error *err);
+/* The same for the rows of job_run that a query gives; source is its SQL after FROM. */
+struct occupancy *occupancy_load_from(struct database_connection *connection, const struct roster *roster,
+                                      const char *source, struct cms_error *err);
 void occupancy_destroy(struct occupancy *occupancy);
 
 /* The job that a record names; else the one that started last of those running on its host; else one that had

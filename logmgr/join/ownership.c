@@ -44,15 +44,16 @@ static struct occupancy *load_rivals(struct database_connection *connection, con
 
     _Static_assert(JOB_AFTERMATH == 60000000, "the query spells it out");
     for (size_t i = 0; i < ARRAY_SIZE(relations); i++) {
-        buffer_printf(&sql, "%s SELECT other.run FROM job_run own STRAIGHT_JOIN job_run other ON %s WHERE ",
-                      i ? " UNION" : "run IN (SELECT run FROM (", relations[i]);
+        buffer_printf(
+            &sql, "%s SELECT other.run AS related FROM job_run own STRAIGHT_JOIN job_run other ON %s WHERE ",
+            i ? " UNION" : "(", relations[i]);
         add_own_test(&sql, user, "own", since);
     }
-    buffer_add_text(&sql, ") related) AND step = '' AND ");
+    buffer_add_text(&sql, ") relatives STRAIGHT_JOIN job_run ON run = related WHERE step = '' AND ");
     job_owner_add_test(&sql, user, "job_run");
     buffer_add_text(&sql, " IS NOT TRUE");
     memory_require_buffer(&sql);
-    struct occupancy *rivals = occupancy_load_where(connection, roster, buffer_text(&sql), err);
+    struct occupancy *rivals = occupancy_load_from(connection, roster, buffer_text(&sql), err);
     buffer_release(&sql);
     return rivals;
 }
@@ -64,9 +65,10 @@ struct ownership *ownership_load(struct database_connection *connection, const s
     struct buffer sql = { 0 };
 
     snprintf(ownership->uid, sizeof(ownership->uid), "%" PRId64, user->uid);
+    buffer_add_text(&sql, "job_run WHERE ");
     add_own_test(&sql, user, "job_run", since);
     memory_require_buffer(&sql);
-    if ((ownership->own = occupancy_load_where(connection, roster, buffer_text(&sql), err)))
+    if ((ownership->own = occupancy_load_from(connection, roster, buffer_text(&sql), err)))
         ownership->rivals = load_rivals(connection, roster, user, since, err);
     buffer_release(&sql);
     if (ownership->rivals) {

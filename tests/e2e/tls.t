@@ -33,7 +33,8 @@ test_expect_success 'a server with another name or authority, or without TLS, is
     sed s/ca.pem/forged.pem/ admin.conf >other.conf && fails_with "certificate is not accepted" cms_as other search x &&
     sed "s/ca_file = .ca.pem.;//" admin.conf >system.conf &&
     fails_with "certificate is not accepted" cms_as system search x &&
-    sed s/ca.pem/absent.pem/ admin.conf >absent.conf && fails_with "absent.pem: No such file" cms_as absent search x
+    sed s/ca.pem/absent.pem/ admin.conf >absent.conf && fails_with "absent.pem: No such file" cms_as absent search x &&
+    sed "s/:$manager_port/:$HTTP_PORT/" admin.conf >plain.conf && fails_with "TLS\|no answer" cms_as plain search --timeout 1s x
 '
 
 test_expect_success 'a certificate makes an agent, which speaks for its node by any alias' '

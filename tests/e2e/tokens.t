@@ -81,6 +81,15 @@ test_expect_success 'so are refusals' '
     audit_is "agents/n1" "\(.fields.by)" --type access.refusal "may not speak for" n2
 '
 
+test_expect_success 'a rule sees the record of a change only if it names that type' '
+    cat >rules.conf <<-END &&
+	triggers = ( { name = "any"; match = { text = "/v1/node/set"; }; actions = ( { log = "seen"; } ); },
+	    { name = "named"; match = { type = "access.change"; text = "/v1/node/set"; }; actions = ( { log = "seen"; } ); } );
+	END
+    cms trigger test rules.conf --since 1d --json >fired &&
+    output_is named jq -r "select(.type == \"trigger.fired\").fields.trigger" fired
+'
+
 test_expect_success 'a flood of refusals is counted in few records' '
     restart_manager && curl -sS -o /dev/null -H "Authorization: Bearer hunter2" \
         "http://127.0.0.1:$HTTP_PORT/v1/status?flood=[1-300]" >/dev/null &&
