@@ -93,7 +93,8 @@ static struct host *add_host(struct board *board, struct span name)
 {
     struct host *host = memory_alloc(1, sizeof(*host) + name.len + 1);
 
-    memcpy(host->name, name.data, name.len);
+    if (name.len)
+        memcpy(host->name, name.data, name.len);
     HASH_ADD_KEYPTR(hh, board->hosts, host->name, name.len, host);
     return host;
 }

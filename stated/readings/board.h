@@ -24,7 +24,7 @@ void board_report(struct board *board, int (*send)(void *context, const struct r
                   int64_t now);
 
 /* Appends a node's readings as a JSON array. */
-void board_show(const struct board *board, const char *host, struct buffer *out);
+void board_show(const struct board *board, const char *name, struct buffer *out);
 
 struct board_counts {
     size_t nodes, readings, anomalies;

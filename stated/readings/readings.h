@@ -13,10 +13,10 @@ struct readings;
 
 struct readings *readings_start(struct mirror *mirror);
 /* NULL is fine. */
-void readings_stop(struct readings *readings);
+void readings_stop(struct readings *all);
 
 /* Appends the member "readings" of a node, with a comma before it. */
-void readings_show(struct readings *readings, const char *node, struct buffer *out);
-void readings_add_status(struct readings *readings, json_t *status, json_t *problems);
+void readings_show(struct readings *all, const char *node, struct buffer *out);
+void readings_add_status(struct readings *all, json_t *status, json_t *problems);
 
 #endif

@@ -43,21 +43,21 @@ struct monitors;
 /* Reads the group "monitors"; NULL gives the defaults. Opens nothing, and keeps no pointer into the file. */
 struct monitors *monitors_create(const config_setting_t *group, struct cms_error *err);
 /* Stops them, without waiting for a probe that hangs. NULL is fine. To reload, destroy and create. */
-void monitors_destroy(struct monitors *monitors);
+void monitors_destroy(struct monitors *all);
 
 /* state_dir exists, and keeps what must outlast a restart in files named "monitor-*". */
-void monitors_start(struct monitors *monitors, const char *state_dir, const struct monitors_hooks *hooks);
+void monitors_start(struct monitors *all, const char *state_dir, const struct monitors_hooks *hooks);
 
 /* The agent's opinion of the node: NODE_UP, or the state that the failing checks call for, with their names
  * and texts appended to reason (at most 255 bytes). NODE_UNKNOWN until every monitor has answered or timed
  * out once, unless a check fails already: keep the earlier opinion meanwhile. Any thread may call it. */
-enum node_state monitors_verdict(struct monitors *monitors, struct buffer *reason);
+enum node_state monitors_verdict(struct monitors *all, struct buffer *reason);
 
 /* Whether a monitor of this name is configured, for settings that refer to one. */
-bool monitors_has(const struct monitors *monitors, struct span name);
+bool monitors_has(const struct monitors *all, struct span name);
 
 /* Instead of monitors_start(): runs every monitor once, and appends all checks and readings to out, as text
  * or as JSON lines. Saves nothing. Returns the worst status, CHECK_OK at best. */
-enum check_status monitors_run_once(struct monitors *monitors, bool as_json, struct buffer *out);
+enum check_status monitors_run_once(struct monitors *all, bool as_json, struct buffer *out);
 
 #endif

@@ -13,9 +13,12 @@ static void take_label(struct span *rest, struct buffer *label)
         buffer_add_span(label, take_until(rest, '='));
         return;
     }
-    do
+    buffer_add_span(label, take_until(rest, '\''));
+    while (take_text(rest, "''")) {
+        buffer_add_char(label, '\'');
         buffer_add_span(label, take_until(rest, '\''));
-    while (take_char(rest, '\'') && take_char(rest, '\'') && (buffer_add_char(label, '\''), true));
+    }
+    take_char(rest, '\'');
 }
 
 /* VALUE[UNIT][;WARNING;CRITICAL;MIN;MAX]. The plug-in has judged the value already, so the rest is not
