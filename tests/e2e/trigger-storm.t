@@ -47,6 +47,11 @@ essence() {
         [.time, .message, (.fields | del(.firing))]' | sort
 }
 
+# Shows a difference even without -v, since it may depend on timing.
+agree() {
+    diff "$1" "$2" | sed 's/^/# /' >&5 && cmp "$1" "$2"
+}
+
 test_expect_success 'a storm of 100,000 matches on 4,000 nodes, with crashes and a reload in it' '
     seq 0 3999 | awk "BEGIN { print \"name,chassis\" } { printf \"nid%05d,ch%d\\n\", \$1, \$1 / 64 }" >nodes.csv &&
     set_clock "$DAY 06:00" && start_stack && cms node import nodes.csv && start_triggerd &&
@@ -86,7 +91,7 @@ test_expect_success "live rules fire as a replay does (SEED=$SEED)" '
     set_clock "$DAY 09:00" && catch_up &&
     cms search --type trigger.fired --since "$(date -d "$DAY 06:30" +@%s)" --json | essence >live &&
     cms-triggerd --test story.conf --since "$(date -d "$DAY 06:30" +@%s)" --json | essence >replayed &&
-    test_cmp replayed live && output_is 6 jq -s "map(.[2].trigger) | unique | length" live
+    agree replayed live && output_is 6 jq -s "map(.[2].trigger) | unique | length" live
 '
 
 test_done

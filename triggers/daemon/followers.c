@@ -18,6 +18,8 @@
 #define START_PATIENCE (5 * USEC_PER_SEC)
 #define RETRY_PAUSE (100 * USEC_PER_MSEC)
 #define HEARTBEAT_INTERVAL USEC_PER_SEC
+/* A manager stamps a record a moment before it is in the journal, so a later stamp may overtake it. */
+#define STAMP_SLACK (500 * USEC_PER_MSEC)
 
 enum {
     LOOK_MS = 100
@@ -117,13 +119,25 @@ static int64_t slowest_clock(const struct followers *all)
     return slowest;
 }
 
+static void pass_time(struct followers *all)
+{
+    int64_t time = slowest_clock(all) - STAMP_SLACK;
+
+    if (time > 0)
+        engine_advance(all->daemon->engine, time);
+}
+
 static void feed(struct follower *follower, struct record *record)
 {
     struct triggerd *daemon = follower->all->daemon;
 
     if (record->source == SOURCE_STATE)
         runner_mark_echo(daemon->runner, record, &follower->echo_marks);
-    engine_feed(daemon->engine, record, clock_now());
+    /* Our own records come just when a rule is busy, and must not shift the times of what it is counting. */
+    if (record->source == SOURCE_TRIGGER && !engine_may_want(daemon->engine, record))
+        pass_time(follower->all);
+    else
+        engine_feed(daemon->engine, record, clock_now());
     follower->all->records++;
 }
 
@@ -148,7 +162,7 @@ static void advance(struct follower *follower, int64_t clock, struct record *rec
         if (record)
             feed(follower, record);
         else
-            engine_advance(daemon->engine, slowest_clock(all));
+            pass_time(all);
         set_cursor(follower, span_of(cursor));
     }
     pthread_mutex_unlock(&daemon->lock);
