@@ -40,9 +40,10 @@ static struct span find_host(const char *text, const char *colon)
 /* Takes HOST:PORT out of what may be a URL. */
 static void find_authority(const char *text, char *authority, size_t size)
 {
-    const char *scheme = span_starts_with(span_of(text), TLS_PREFIX)     ? TLS_PREFIX
-                         : span_starts_with(span_of(text), PLAIN_PREFIX) ? PLAIN_PREFIX
-                                                                         : "";
+    struct span whole = span_make(text, strlen(text));
+    const char *scheme = span_starts_with(whole, TLS_PREFIX)     ? TLS_PREFIX
+                         : span_starts_with(whole, PLAIN_PREFIX) ? PLAIN_PREFIX
+                                                                 : "";
     size_t len = strlen(text += strlen(scheme));
 
     if (*scheme && len && text[len - 1] == '/')
@@ -76,7 +77,7 @@ static int parse_inet(const char *text, struct endpoint *endpoint, struct cms_er
 int endpoint_parse(const char *text, const char *folder, struct endpoint *endpoint, struct cms_error *err)
 {
     memset(endpoint, 0, sizeof(*endpoint));
-    if (span_starts_with(span_of(text), UNIX_PREFIX))
+    if (strncmp(text, UNIX_PREFIX, strlen(UNIX_PREFIX)) == 0)
         return parse_unix(text + strlen(UNIX_PREFIX), folder, endpoint, err);
     return parse_inet(text, endpoint, err);
 }

@@ -163,8 +163,9 @@ static bool expect_host(SSL *ssl, const char *host)
 {
     openssl.SSL_set_hostflags(ssl, X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS);
     return openssl.SSL_set1_host(ssl, host) == 1 &&
-           (host_is_address(span_of(host)) || openssl.SSL_ctrl(ssl, SSL_CTRL_SET_TLSEXT_HOSTNAME,
-                                                               TLSEXT_NAMETYPE_host_name, (void *)host) == 1);
+           (host_is_address(span_make(host, strlen(host))) ||
+            openssl.SSL_ctrl(ssl, SSL_CTRL_SET_TLSEXT_HOSTNAME, TLSEXT_NAMETYPE_host_name, (void *)host) ==
+                1);
 }
 
 struct tls_session *tls_session_open(struct tls_client *client, const char *host, struct tls_wire wire,

@@ -26,7 +26,7 @@ struct tally {
 };
 
 struct audit {
-    char program[32], host[HOST_NAME_MAX + 1];
+    char program[32], host[RECORD_NAME_MAX + 1];
     audit_sink *sink;
     void *context;
     pthread_t thread;
@@ -110,12 +110,15 @@ static void *close_windows(void *context)
     return NULL;
 }
 
-struct audit *audit_start(const char *daemon, audit_sink *sink, void *context)
+struct audit *audit_start(const char *daemon, const char *host, audit_sink *sink, void *context)
 {
     struct audit *audit = memory_alloc(1, sizeof(*audit));
 
     snprintf(audit->program, sizeof(audit->program), "cms-%s", daemon);
-    gethostname(audit->host, sizeof(audit->host) - 1);
+    if (host)
+        snprintf(audit->host, sizeof(audit->host), "%s", host);
+    else
+        gethostname(audit->host, sizeof(audit->host) - 1);
     audit->sink = sink;
     audit->context = context;
     pthread_mutex_init(&audit->lock, NULL);

@@ -10,8 +10,8 @@ typedef int audit_sink(void *context, struct record *record);
 
 struct audit;
 
-/* daemon is its name, such as "logmgrd". */
-struct audit *audit_start(const char *daemon, audit_sink *sink, void *context);
+/* daemon is its name, such as "logmgrd". A NULL host is this machine. */
+struct audit *audit_start(const char *daemon, const char *host, audit_sink *sink, void *context);
 /* Records the refusals that were only counted so far. NULL is fine. */
 void audit_stop(struct audit *audit);
 

@@ -17,6 +17,7 @@ struct daemon_means {
     bool has_database;        /* the tokens are read from there */
     struct service *upstream; /* else these daemons are asked for them */
     const char *dir;          /* a private folder, where a copy of them outlasts a restart */
+    const char *host;         /* for its records, if not this machine's name */
     int (*record)(void *state, struct record *record); /* as audit_sink */
 };
 

@@ -73,8 +73,8 @@ struct daemon_guard *daemon_guard_start(const struct daemon_type *type, void *st
         daemon_guard_stop(guard);
         return NULL;
     }
-    guard->audit = means.record ? audit_start(type->name, means.record, state)
-                                : audit_start(type->name, send_to_manager, guard->cms);
+    guard->audit = means.record ? audit_start(type->name, means.host, means.record, state)
+                                : audit_start(type->name, means.host, send_to_manager, guard->cms);
     http_router_set_guards(router, guard->tokens, guard->audit);
     return guard;
 }

@@ -9,6 +9,12 @@ static const struct http_route routes[] = {
     { "POST", "/v1/log", ROLE_USER, route_local_log },
 };
 
+/* The head takes its records only under the node's name. */
+static void offer_means(void *state, struct daemon_means *means)
+{
+    means->host = ((const struct agent *)state)->settings->name;
+}
+
 static const struct daemon_type agent = {
     .name = "agent",
     .summary = "Reports a node's health and logs to the head, and runs the actions that it is set up for.",
@@ -22,6 +28,7 @@ static const struct daemon_type agent = {
     .settings_size = sizeof(struct agent_settings),
     .read_settings = agent_settings_read,
     .start = agent_start,
+    .offer_means = offer_means,
     .reload = agent_reload,
     .add_status = agent_add_status,
     .stop = agent_stop,

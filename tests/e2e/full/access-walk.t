@@ -2,6 +2,7 @@
 test_description='every route of every daemon, with every role, real uids and a real munged'
 . "$(dirname "$0")/../lib.sh"
 . "$SOURCE_DIR/tests/e2e/access-lib.sh"
+. "$SOURCE_DIR/tests/e2e/agent-lib.sh"
 
 PATH=$PATH:$BUILD_DIR/slurm/root/usr/bin:$BUILD_DIR/slurm/root/usr/sbin
 if ! test_have_prereq ROOT || ! command -v munged >/dev/null; then
@@ -10,13 +11,13 @@ if ! test_have_prereq ROOT || ! command -v munged >/dev/null; then
 fi
 
 # DAEMONS METHOD PATH ROLES: who may use each route. A route that is not here fails the test.
-# l, s and t are the log manager, the state mirror and the trigger daemon.
+# l, s, t and a are the log manager, the state mirror, the trigger daemon and an agent, which has only a socket.
 READERS='reader writer operator admin'
 cat >routes <<END
-lst GET /v1/status $READERS
-lst GET /v1/routes $READERS
+lsta GET /v1/status $READERS
+lsta GET /v1/routes $READERS
 lst GET /v1/token/digests relay writer operator admin
-l POST /v1/log user agent relay $READERS
+la POST /v1/log user agent relay $READERS
 l POST /v1/import writer operator admin
 l GET /v1/search user $READERS
 l GET /v1/tail user $READERS
@@ -42,6 +43,8 @@ t GET /v1/triggers $READERS
 t POST /v1/trigger/reload operator admin
 t POST /v1/trigger/mute operator admin
 END
+
+GRANTS='readers = "54001"; writers = "54002"; operators = "54003"; admins = "54004";'
 
 uid_of() {
     case $1 in
@@ -74,12 +77,13 @@ start_triggerd() {
         in_background cms-triggerd --config stack/own.conf 2>triggerd.log && wait_until grep -q ready triggerd.log
 }
 
-# choose l|s|t: sets $url and $socket.
+# choose l|s|t|a: sets $url and $socket.
 choose() {
     case $1 in
     l) url=$MANAGER socket=logmgrd ;; s) url=$MIRROR socket=stated-1 ;; t) url=$TRIGGERS socket=own ;;
     esac
     socket=stack/run/$socket.sock
+    test "$1" != a || socket=n1/agent.sock
 }
 
 # ask WAY ROLE METHOD PATH: prints the status. The parameter makes a handler that is reached do nothing.
@@ -99,6 +103,7 @@ walk() {
     walked_way=$1 faults=0 && shift
     while read -r daemons method path allowed; do
         for daemon in $(echo "$daemons" | fold -w 1); do
+            test "$daemon" != a || test "$walked_way" = socket || continue
             choose "$daemon"
             for role; do
                 case " $allowed " in *" $role "*) want=400 ;; *) want=403 ;; esac
@@ -114,7 +119,7 @@ walk() {
 }
 
 knows_all_routes() {
-    for daemon in l s t; do
+    for daemon in l s t a; do
         choose $daemon && curl -sS --unix-socket "$socket" http://cms/v1/routes >served &&
             jq -r '.method + " " + .path' served | sort >actual &&
             awk -v daemon=$daemon '$1 ~ daemon { print $2, $3 }' routes | sort >expected && test_cmp expected actual || return
@@ -127,11 +132,12 @@ cms_by() {
 }
 
 test_expect_success 'start munged and the daemons' '
-    start_munged && start_tls_stack "munge_socket = \"../munged/sock\";
-        readers = \"54001\"; writers = \"54002\"; operators = \"54003\"; admins = \"54004\";" && start_triggerd &&
+    start_munged && start_tls_stack "munge_socket = \"../munged/sock\"; $GRANTS" && start_triggerd &&
     for role in $READERS relay; do cms token create $role --role $role --dir tokens || return; done &&
-    cms token create agents -w n1 --dir tokens && mv tokens/n1.token tokens/agent.token &&
-    cp node.pem agent.pem && cp node.key agent.key
+    echo name n1 | xargs -n 1 | cms node import - && cms token create agents -w n1 --dir tokens && mv tokens/n1.token tokens/agent.token &&
+    cp node.pem agent.pem && cp node.key agent.key &&
+    make_node n1 "" "managers = \"$MANAGER\"; token_file = \"../tokens/agent.token\"; tls = { ca_file = \"../ca.pem\"; };" &&
+    echo "access = { $GRANTS };" >>n1/agent.conf && start_agent n1
 '
 
 test_expect_success 'the test knows every route' 'knows_all_routes'
@@ -164,8 +170,8 @@ test_expect_success 'a user runs the commands on their own job, by socket and by
         "2|other|2026-01-01T10:00:00|Unknown|RUNNING|n2" | sed "s/2026-01-01T10:00:00/$(date -d -1min +%FT%T)/" >jobs &&
     cms import jobs && cms log -p err -w n1 mine && cms log -w n2 theirs && cms log -p auth.err -w n1 login &&
     for way in socket munge; do
-        output_is mine cms_by $way user search --raw --source app &&
-        output_is mine cms_by $way user tail --raw --source app --until 0s &&
+        output_is mine cms_by $way user search --raw -t cms &&
+        output_is mine cms_by $way user tail --raw -t cms --until 0s &&
         cms_by $way user jobs --json >listed && output_is 1 jq -r .id listed && cms_by $way user jobs &&
         cms_by $way user job 1 >report && grep mine report && ! grep login report &&
         test_expect_code 1 cms_by $way user job 2 && test_expect_code 1 cms_by $way user search --job 2 &&
@@ -177,10 +183,11 @@ test_expect_success 'a user runs the commands on their own job, by socket and by
 test_expect_success 'what a MUNGE user logs, changes and is refused bears their name' '
     cms_by munge user log signed && count_is 1 signed --field "uid=$(uid_of user)" &&
     output_is "munge:nobody@127.0.0.1 false" sh -c "cms search --json --word signed | jq -r \".origin, .trusted\" | xargs" &&
-    echo name n1 | xargs -n 1 | cms node import - && cms_by munge operator node set n1 --state drain --reason test &&
+    cms_by munge operator node set n1 --state drain --reason test &&
     cms node show n1 | grep 54003 && wait_until count_is 1 --type access.change --field uid=54003 &&
     cms search --type access.refusal --field by=nobody --field from=munge:nobody@127.0.0.1 >/dev/null &&
-    wait_until cms search -t cms-triggerd --type access.refusal >/dev/null
+    wait_until cms search -t cms-triggerd --type access.refusal >/dev/null &&
+    wait_until cms search -t cms-agent -w n1 --type access.refusal --field by=nobody >/dev/null
 '
 
 test_expect_success 'a revoked token ends on the daemon without a database too' '
