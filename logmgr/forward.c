@@ -15,7 +15,7 @@ enum {
 };
 
 struct forwarder {
-    struct service mirrors;
+    struct service above;
 };
 
 struct passage {
@@ -25,31 +25,31 @@ struct passage {
     bool begun; /* the caller has had some of the answer */
 };
 
-struct forwarder *forwarder_create(const struct client_settings *settings)
+struct forwarder *forwarder_create(const struct client_settings *settings, struct endpoints parents)
 {
     struct forwarder *forwarder = memory_alloc(1, sizeof(*forwarder));
-    struct service *mirrors = &forwarder->mirrors;
+    struct service *above = &forwarder->above;
 
-    mirrors->title = "the state mirror";
-    mirrors->daemon = "stated";
-    mirrors->endpoints = settings->mirrors.items;
-    mirrors->count = settings->mirrors.count;
-    mirrors->timeout = settings->timeout;
-    mirrors->mirrored = true;
-    mirrors->credentials = memory_require(credentials_create(&settings->proofs));
+    above->mirrored = !parents.count;
+    above->title = above->mirrored ? "the state mirror" : "the parent";
+    above->daemon = above->mirrored ? "stated" : "logmgrd";
+    above->endpoints = above->mirrored ? settings->mirrors.items : parents.items;
+    above->count = above->mirrored ? settings->mirrors.count : parents.count;
+    above->timeout = settings->timeout;
+    above->credentials = memory_require(credentials_create(&settings->proofs));
     return forwarder;
 }
 
 void forwarder_destroy(struct forwarder *forwarder)
 {
     if (forwarder)
-        credentials_destroy(forwarder->mirrors.credentials);
+        credentials_destroy(forwarder->above.credentials);
     free(forwarder);
 }
 
-const struct service *forwarder_mirrors(const struct forwarder *forwarder)
+struct service *forwarder_above(struct forwarder *forwarder)
 {
-    return &forwarder->mirrors;
+    return &forwarder->above;
 }
 
 static bool encode_query(struct http_request *request, struct buffer *query)
@@ -157,7 +157,7 @@ void forward_request(struct forwarder *forwarder, struct http_request *request)
             .repeatable = http_param(request, "request") != NULL,
         };
         http_skip_audit(request);
-        passage.call = memory_require(call_open(&forwarder->mirrors, &onward, NULL, NULL));
+        passage.call = memory_require(call_open(&forwarder->above, &onward, NULL, NULL));
         pass_answer(&passage, strcmp(onward.http.method, "GET") != 0);
     }
     call_close(passage.call);

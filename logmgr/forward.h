@@ -8,10 +8,10 @@
 
 struct forwarder;
 
-/* Borrows the mirrors' addresses. */
-struct forwarder *forwarder_create(const struct client_settings *settings);
+/* Borrows the addresses. Above a relay are its parents, and above a manager, which has none, the mirrors. */
+struct forwarder *forwarder_create(const struct client_settings *settings, struct endpoints parents);
 void forwarder_destroy(struct forwarder *forwarder);
-const struct service *forwarder_mirrors(const struct forwarder *forwarder);
+struct service *forwarder_above(struct forwarder *forwarder);
 
 /* Answers with what the first mirror that can says, as it says it, and in the caller's name. */
 void forward_request(struct forwarder *forwarder, struct http_request *request);

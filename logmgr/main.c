@@ -17,9 +17,28 @@ static void handle_import(struct http_request *request, void *context)
     route_import(((struct manager *)context)->journal, request);
 }
 
+static void handle_relay(struct http_request *request, void *context)
+{
+    http_skip_audit(request);
+    downstream_serve(((struct manager *)context)->downstream, request);
+}
+
+/* Whether this manager has a database. A relay answers the request with where to ask. */
+static bool is_head(const struct manager *manager, struct http_request *request)
+{
+    if (!manager->store)
+        http_fail(
+            request, HTTP_STATUS_MISDIRECTED,
+            "this is a relay, which has no database: searches, nodes, jobs and tokens belong to the head "
+            "(its parent is %s)",
+            manager->started_with->parents.items[0].text);
+    return manager->store != NULL;
+}
+
 static void handle_search(struct http_request *request, void *context)
 {
-    query_search(((struct manager *)context)->queries, request);
+    if (is_head(context, request))
+        query_search(((struct manager *)context)->queries, request);
 }
 
 static void handle_tail(struct http_request *request, void *context)
@@ -29,12 +48,14 @@ static void handle_tail(struct http_request *request, void *context)
 
 static void handle_job(struct http_request *request, void *context)
 {
-    query_job(((struct manager *)context)->queries, request);
+    if (is_head(context, request))
+        query_job(((struct manager *)context)->queries, request);
 }
 
 static void handle_silent(struct http_request *request, void *context)
 {
-    query_silent(((struct manager *)context)->queries, request);
+    if (is_head(context, request))
+        query_silent(((struct manager *)context)->queries, request);
 }
 
 static bool caller_is_gone(const void *request)
@@ -47,7 +68,7 @@ static void handle_compact(struct http_request *request, void *context)
     struct manager *manager = context;
     struct cms_error err;
 
-    if (http_refuse_params(request))
+    if (!is_head(manager, request) || http_refuse_params(request))
         return;
     http_skip_audit(request); /* it changes no record */
     json_t *figures = store_compact(manager->store, (struct cancel){ caller_is_gone, request }, &err);
@@ -59,7 +80,26 @@ static void handle_compact(struct http_request *request, void *context)
 
 static void handle_state(struct http_request *request, void *context)
 {
-    forward_request(((struct manager *)context)->forwarder, request);
+    if (is_head(context, request))
+        forward_request(((struct manager *)context)->forwarder, request);
+}
+
+static void handle_tokens(struct http_request *request, void *context)
+{
+    if (is_head(context, request))
+        route_tokens(request, context);
+}
+
+static void handle_token_create(struct http_request *request, void *context)
+{
+    if (is_head(context, request))
+        route_token_create(request, context);
+}
+
+static void handle_token_revoke(struct http_request *request, void *context)
+{
+    if (is_head(context, request))
+        route_token_revoke(request, context);
 }
 
 static void handle_agents(struct http_request *request, void *context)
@@ -75,14 +115,15 @@ static const struct http_route routes[] = {
     { "POST", "/v1/log", ROLE_ANYONE, handle_log },
     { "POST", "/v1/import", ROLE_WRITER, handle_import },
     { "POST", "/v1/agents", ROLE_AGENT, handle_agents },
+    { "POST", "/v1/relay", ROLE_RELAY, handle_relay },
     { "GET", "/v1/search", ROLE_USER, handle_search },
     { "GET", "/v1/tail", ROLE_USER, handle_tail },
     { "GET", "/v1/job", ROLE_USER, handle_job },
     { "GET", "/v1/silent", ROLE_READER, handle_silent },
     { "POST", "/v1/compact", ROLE_ADMIN, handle_compact },
-    { "GET", "/v1/tokens", ROLE_ADMIN, route_tokens },
-    { "POST", "/v1/token/create", ROLE_ADMIN, route_token_create },
-    { "POST", "/v1/token/revoke", ROLE_ADMIN, route_token_revoke },
+    { "GET", "/v1/tokens", ROLE_ADMIN, handle_tokens },
+    { "POST", "/v1/token/create", ROLE_ADMIN, handle_token_create },
+    { "POST", "/v1/token/revoke", ROLE_ADMIN, handle_token_revoke },
     { "GET", "/v1/nodes", ROLE_READER, handle_state },
     { "GET", "/v1/node/history", ROLE_READER, handle_state },
     { "POST", "/v1/node/set", ROLE_OPERATOR, handle_state },

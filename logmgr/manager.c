@@ -31,16 +31,22 @@ void *manager_start(const void *first_settings, struct cms_error *err)
     struct manager *manager = memory_alloc(1, sizeof(*manager));
     manager->started_with = settings;
     pthread_mutex_init(&manager->inputs_lock, NULL);
-    manager->forwarder = forwarder_create(&settings->client);
-    if (!(manager->database = database_create(settings->database, err)) ||
-        !(manager->hop = hop_start(forwarder_mirrors(manager->forwarder), err)) ||
+    manager->forwarder = forwarder_create(&settings->client, settings->parents);
+    const struct service *above = forwarder_above(manager->forwarder);
+    bool is_relay = settings->parents.count > 0;
+    if ((!is_relay && !(manager->database = database_create(settings->database, err))) ||
+        !(manager->hop = hop_start(above, err)) ||
         !(manager->journal = journal_open(&settings->journal, err)) ||
+        (is_relay &&
+         !(manager->upstream = upstream_start(above, manager->journal, settings->journal.dir, err))) ||
         !(manager->inputs = inputs_start(settings->inputs, manager->journal, err))) {
         manager_stop(manager);
         return NULL;
     }
     outage_set_listener(log_outage, manager->journal);
-    manager->store = store_start(&settings->store, manager->journal, manager->database);
+    manager->downstream = downstream_create(manager->journal, manager->upstream);
+    if (!is_relay)
+        manager->store = store_start(&settings->store, manager->journal, manager->database);
     manager->queries = query_service_create(&settings->search, settings->journal.dir, manager->journal,
                                             manager->store, manager->database);
     return manager;
@@ -64,7 +70,8 @@ void manager_offer_means(void *state, struct daemon_means *means)
 {
     const struct manager *manager = state;
 
-    means->has_database = true;
+    means->has_database = manager->database != NULL;
+    means->upstream = manager->database ? NULL : forwarder_above(manager->forwarder);
     means->dir = manager->started_with->journal.dir;
     means->record = add_own_record;
 }
@@ -92,7 +99,8 @@ int manager_reload(void *state, const void *new_settings, json_t *fixed, struct 
     recognise_use(recognisers);
     journal.dir = manager->started_with->journal.dir;
     journal_reload(manager->journal, &journal);
-    store_reload(manager->store, &settings->store);
+    if (manager->store)
+        store_reload(manager->store, &settings->store);
     query_service_reload(manager->queries, &settings->search);
     if (strcmp(settings->journal.dir, journal.dir) != 0)
         json_array_append_new(fixed, json_string("journal.dir"));
@@ -100,6 +108,8 @@ int manager_reload(void *state, const void *new_settings, json_t *fixed, struct 
         json_array_append_new(fixed, json_string("database"));
     if (!are_same_endpoints(settings->client.mirrors, manager->started_with->client.mirrors))
         json_array_append_new(fixed, json_string("client.mirrors"));
+    if (!are_same_endpoints(settings->parents, manager->started_with->parents))
+        json_array_append_new(fixed, json_string("logmgr.parent"));
     return 0;
 }
 
@@ -113,7 +123,11 @@ void manager_add_status(void *state, json_t *status, json_t *problems)
                         manager->inputs ? inputs_status(manager->inputs, problems) : json_array());
     pthread_mutex_unlock(&manager->inputs_lock);
     json_object_set_new(status, "journal", journal_status(manager->journal, problems));
-    json_object_set_new(status, "store", store_status(manager->store, problems));
+    if (manager->store)
+        json_object_set_new(status, "store", store_status(manager->store, problems));
+    else
+        json_object_set_new(status, "relay", upstream_status(manager->upstream, problems));
+    json_object_set_new(status, "relays", downstream_status(manager->downstream));
     json_object_set_new(status, "query", query_service_status(manager->queries));
     hop_add_status(manager->hop, status, problems);
 }
@@ -141,6 +155,8 @@ void manager_unblock(void *state)
     struct manager *manager = state;
     int64_t deadline = clock_steady() + LAST_FLUSH_LIMIT;
 
+    if (!manager->store)
+        return;
     report("a request is still running; closing the database connections");
     store_flush(manager->store, (struct cancel){ has_passed, &deadline }, &(struct cms_error){ "" });
     database_shut_down(manager->database);
@@ -152,6 +168,8 @@ void manager_stop(void *state)
 
     if (manager->store)
         store_stop(manager->store);
+    downstream_destroy(manager->downstream);
+    upstream_stop(manager->upstream);
     if (manager->queries)
         query_service_destroy(manager->queries);
     if (manager->journal)

@@ -5,6 +5,7 @@
 
 #include "logmgr/agents/hop.h"
 #include "logmgr/forward.h"
+#include "logmgr/relay/downstream.h"
 #include "logmgr/settings.h"
 #include "server/daemon.h"
 
@@ -13,8 +14,10 @@
 struct manager {
     const struct manager_settings *started_with;
     struct journal *journal;
-    struct database *database;
+    struct database *database; /* NULL in a relay, as is the store */
     struct store *store;
+    struct upstream *upstream; /* only in a relay */
+    struct downstream *downstream;
     struct query_service *queries;
     struct forwarder *forwarder;
     struct hop *hop;

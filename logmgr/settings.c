@@ -2,15 +2,17 @@
 
 #include "logmgr/input/inputs.h"
 #include "logmgr/recognise/recognisers.h"
+#include "logmgr/relay/upstream.h"
 
 struct logmgr_group {
-    struct config_texts listen, recognisers;
+    struct config_texts listen, recognisers, parent;
     const config_setting_t *inputs, *journal, *store, *search;
 };
 
 static const struct config_key keys[] = {
     { .name = "listen", .kind = SETTING_TEXTS, .offset = offsetof(struct logmgr_group, listen) },
     { .name = "recognisers", .kind = SETTING_TEXTS, .offset = offsetof(struct logmgr_group, recognisers) },
+    { .name = "parent", .kind = SETTING_TEXTS, .offset = offsetof(struct logmgr_group, parent) },
     { .name = "inputs", .kind = SETTING_GROUPS, .offset = offsetof(struct logmgr_group, inputs) },
     { .name = "journal", .kind = SETTING_GROUP, .offset = offsetof(struct logmgr_group, journal) },
     { .name = "store", .kind = SETTING_GROUP, .offset = offsetof(struct logmgr_group, store) },
@@ -68,6 +70,19 @@ static int read_logmgr(const config_setting_t *place, const struct logmgr_group 
     return query_settings_read(group->search, &settings->search, err);
 }
 
+static int read_relay(const struct config_sections *sections, const struct logmgr_group *group,
+                      struct manager_settings *settings, struct cms_error *err)
+{
+    const config_setting_t *unused = sections->database ? sections->database : group->store;
+
+    if (unused)
+        return config_fail(unused, err,
+                           "with logmgr.parent this is a relay, which stores nothing: remove '%s'",
+                           config_setting_name(unused));
+    return upstream_parents_read(config_locate(sections->logmgr, "parent"), group->parent, &settings->parents,
+                                 err);
+}
+
 int manager_settings_read(const struct config_sections *sections, void *result, struct endpoints *listen,
                           struct cms_error *err)
 {
@@ -81,6 +96,8 @@ int manager_settings_read(const struct config_sections *sections, void *result, 
         client_settings_read_sections(sections, &settings->client, err) < 0 ||
         read_logmgr(place, &group, settings, err) < 0)
         return -1;
+    if (sections->logmgr && config_setting_get_member(sections->logmgr, "parent"))
+        return read_relay(sections, &group, settings, err);
     settings->database = sections->database;
     return check_database(sections->database, err);
 }

@@ -9,10 +9,11 @@ struct manager_settings {
     const config_setting_t *database, *inputs; /* checked; NULL if absent */
     const config_setting_t *place;             /* the logmgr group */
     struct config_texts recognisers;           /* the site's files; checked */
+    struct endpoints parents;                  /* none unless it is a relay */
     struct journal_settings journal;
     struct store_settings store;
     struct query_settings search;
-    struct client_settings client; /* for reaching the mirrors */
+    struct client_settings client; /* for reaching the mirrors or the parents */
 };
 
 /* The read_settings of a struct daemon_type, for a struct manager_settings. */

@@ -75,6 +75,16 @@ static const struct section {
           { "records", "store.lag_records", UNIT_COUNT },
           { "time", "store.lag_seconds", UNIT_SECONDS },
       } },
+    { "relay",
+      {
+          { "forwarded", "relay.forwarded", UNIT_COUNT },
+          { "compressed", "relay.bytes", UNIT_SIZE },
+      } },
+    { "lag",
+      {
+          { "records", "relay.lag_records", UNIT_COUNT },
+          { "time", "relay.lag_seconds", UNIT_SECONDS },
+      } },
     { "state",
       {
           { "nodes", "nodes", UNIT_COUNT },
@@ -182,6 +192,33 @@ static void show_input(struct output *output, const json_t *input)
     }
 }
 
+static void add_count(struct output *output, const char *label, const json_t *object, const char *key)
+{
+    buffer_printf(&output->text, ", %s ", label);
+    units_add_count(&output->text, (uint64_t)json_integer_value(json_object_get(object, key)));
+}
+
+static void show_parent(struct output *output, const json_t *parent)
+{
+    start_line(output, "parent");
+    output_add(output, COLOUR_NONE, span_of(json_string_value(json_object_get(parent, "address"))));
+    buffer_add_text(&output->text, ", ");
+    output_add(output, COLOUR_NONE, span_of(json_string_value(json_object_get(parent, "state"))));
+    if (json_integer_value(json_object_get(parent, "in_doubt")))
+        add_count(output, "records in doubt", parent, "in_doubt");
+}
+
+static void show_child(struct output *output, const json_t *relay)
+{
+    start_line(output, "child");
+    output_add(output, COLOUR_NONE, span_of(json_string_value(json_object_get(relay, "name"))));
+    add_count(output, "received", relay, "received");
+    add_count(output, "lag", relay, "lag_records");
+    buffer_add_text(&output->text, ", last heard ");
+    add_figure(&output->text, UNIT_SECONDS, json_number_value(json_object_get(relay, "silent_seconds")));
+    buffer_add_text(&output->text, " ago");
+}
+
 static void show_lease(struct output *output, const json_t *name)
 {
     start_line(output, "lease");
@@ -246,6 +283,8 @@ static void show_daemon(struct cms_row *row, struct output *output, void *contex
     show_heading(output, row);
     for (size_t i = 0; i < ARRAY_SIZE(sections); i++)
         show_section(output, row, &sections[i]);
+    show_list(output, cms_row_text(row, "relay.parents"), show_parent);
+    show_list(output, cms_row_text(row, "relays"), show_child);
     show_list(output, cms_row_text(row, "inputs"), show_input);
     show_list(output, cms_row_text(row, "leases"), show_lease);
 }

@@ -115,7 +115,9 @@ struct roster_keeper *roster_keeper_start(struct database *database)
     pthread_mutex_init(&keeper->loading, NULL);
     pthread_mutex_init(&keeper->lock, NULL);
     pthread_cond_init(&keeper->wake, NULL);
-    keeper->thread = thread_start("roster", run_keeper, keeper);
+    keeper->is_away = !database;
+    if (database)
+        keeper->thread = thread_start("roster", run_keeper, keeper);
     return keeper;
 }
 
@@ -125,14 +127,15 @@ void roster_keeper_stop(struct roster_keeper *keeper)
     keeper->stopping = true;
     pthread_cond_signal(&keeper->wake);
     pthread_mutex_unlock(&keeper->lock);
-    pthread_join(keeper->thread, NULL);
+    if (keeper->database)
+        pthread_join(keeper->thread, NULL);
     roster_release(keeper->current);
     free(keeper);
 }
 
 struct roster *roster_acquire(struct roster_keeper *keeper, bool must_be_current)
 {
-    if (must_be_current)
+    if (must_be_current && keeper->database)
         refresh(keeper);
     pthread_mutex_lock(&keeper->lock);
     struct roster *roster = keeper->current;

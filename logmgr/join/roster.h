@@ -18,6 +18,7 @@ struct roster {
 
 struct roster_keeper;
 
+/* Without a database (NULL) the roster stays empty. */
 struct roster_keeper *roster_keeper_start(struct database *database);
 /* After database_shut_down(), and once every roster has been released. */
 void roster_keeper_stop(struct roster_keeper *keeper);

@@ -59,7 +59,7 @@ static void refuse_as_full(struct journal *journal, int64_t max_size, struct cms
     struct buffer size = { 0 };
 
     units_add_size(&size, (uint64_t)max_size);
-    cms_error_set(err, ENOSPC, "the journal is full: %s of records wait for the database",
+    cms_error_set(err, ENOSPC, "the journal is full: %s of records wait for the database or the parent",
                   buffer_text(&size));
     buffer_release(&size);
     outage_begin(&journal->full, err->text);

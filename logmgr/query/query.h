@@ -18,7 +18,8 @@ int query_settings_read(const config_setting_t *group, struct query_settings *se
 
 struct query_service;
 
-/* Large results that need sorting go through unnamed files in spill_dir. */
+/* Large results that need sorting go through unnamed files in spill_dir.
+ * A relay has neither store nor database (NULL), and serves only tails. */
 struct query_service *query_service_create(const struct query_settings *settings, const char *spill_dir,
                                            struct journal *journal, struct store *store,
                                            struct database *database);

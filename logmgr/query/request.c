@@ -189,8 +189,11 @@ int query_request_read(struct query_request *request, const struct http_request 
         roster_acquire(context->rosters, !roster_database_is_away(context->rosters) || kind != QUERY_TAIL);
     request->filter = memory_require(filter_create(now, request->zone));
     filter_use_inventory(request->filter, request->roster->inventory);
-    if (read_params(request, http, err) < 0 ||
-        (request->follows_state && look_up_state(request, http, context->database, err) < 0))
+    if (read_params(request, http, err) < 0)
+        return -1;
+    if (!context->database && (request->follows_state || is_confined))
+        return cms_error_set(err, EINVAL, "a relay knows no jobs or node states: ask the head");
+    if (request->follows_state && look_up_state(request, http, context->database, err) < 0)
         return -1;
     if (filter_finish(request->filter, err) < 0 || check_combination(request, err) < 0)
         return cms_error_set(err, EINVAL, "%s", err->text);

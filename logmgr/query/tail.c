@@ -150,6 +150,8 @@ static int start_from_journal(struct tail *tail, struct cms_error *err)
 
 static int start_with_last_matches(struct tail *tail, struct cms_error *err)
 {
+    if (tail->request.limit && !tail->service->store)
+        return start_from_journal(tail, err);
     uint64_t position = journal_end(tail->service->journal);
     int result = tail->request.limit
                      ? query_service_search(tail->service, &tail->request, &tail->answer, &position, err)

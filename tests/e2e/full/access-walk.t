@@ -19,6 +19,7 @@ lsta GET /v1/routes $READERS
 lst GET /v1/token/digests relay writer operator admin
 la POST /v1/log user agent relay $READERS
 l POST /v1/import writer operator admin
+l POST /v1/relay relay admin
 l GET /v1/search user $READERS
 l GET /v1/tail user $READERS
 l GET /v1/job user $READERS
