@@ -12,9 +12,15 @@ static const struct config_key keys[] = {
     { .name = "agent", .kind = SETTING_GROUP, .offset = offsetof(struct config_sections, agent) },
 };
 
+int config_sections_read_group(const config_setting_t *group, struct config_sections *sections,
+                               struct cms_error *err)
+{
+    *sections = (struct config_sections){ .root = group };
+    return config_read_group(group, keys, ARRAY_SIZE(keys), sections, err);
+}
+
 int config_sections_read(const struct config_file *file, struct config_sections *sections,
                          struct cms_error *err)
 {
-    *sections = (struct config_sections){ .root = config_file_root(file) };
-    return config_read_group(sections->root, keys, ARRAY_SIZE(keys), sections, err);
+    return config_sections_read_group(config_file_root(file), sections, err);
 }

@@ -13,5 +13,8 @@ struct config_sections {
 /* Refuses unknown sections, and does not look inside the known ones. */
 int config_sections_read(const struct config_file *file, struct config_sections *sections,
                          struct cms_error *err);
+/* The same for a group that stands for a whole file. It may be NULL. */
+int config_sections_read_group(const config_setting_t *group, struct config_sections *sections,
+                               struct cms_error *err);
 
 #endif
