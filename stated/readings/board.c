@@ -83,9 +83,10 @@ void board_destroy(struct board *board)
 
 static struct host *find_host(const struct board *board, struct span name)
 {
-    struct host *host;
+    struct host *host = NULL;
 
-    HASH_FIND(hh, board->hosts, name.data, name.len, host);
+    if (name.len)
+        HASH_FIND(hh, board->hosts, name.data, name.len, host);
     return host;
 }
 
@@ -93,8 +94,7 @@ static struct host *add_host(struct board *board, struct span name)
 {
     struct host *host = memory_alloc(1, sizeof(*host) + name.len + 1);
 
-    if (name.len)
-        memcpy(host->name, name.data, name.len);
+    memcpy(host->name, name.data, name.len);
     HASH_ADD_KEYPTR(hh, board->hosts, host->name, name.len, host);
     return host;
 }
