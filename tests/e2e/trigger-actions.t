@@ -78,7 +78,7 @@ test_expect_success 'a program gets the text as one argument and the record as i
     output_is "$HOSTILE" cat argument && output_is "$HOSTILE" jq -r .message input && ! test -e owned &&
     output_is "n1 trigger.fired" jq -r "[.host, .firing.type] | join(\" \")" input &&
     grep -x CMS_NODE=n1 environment && ! grep HOSTILE environment &&
-    jq -e ".fields | .exit_code == \"3\" and .output == \"said\n\" and has(\"duration_ms\")" actions.json &&
+    jq -e ".fields | .exit_code == \"3\" and .output == \"said\" and has(\"duration_ms\")" actions.json &&
     wait_until count_is 1 --type my.event "after n1" --field "firing=$(jq -r .firing.fields.firing input)" &&
     rule_shows run "[.fired, .failed]" "[1,1]"
 '

@@ -66,7 +66,9 @@ static void add_outcome(struct note *note, const struct outcome *outcome)
         add_number(note, "http_status", outcome->http_status);
     if (outcome->duration)
         add_number(note, "duration_ms", outcome->duration / USEC_PER_MSEC);
-    add_field(note, "output", buffer_span(buffer_len(&outcome->output) ? &outcome->output : &outcome->cause));
+    struct span output = buffer_span(buffer_len(&outcome->output) ? &outcome->output : &outcome->cause);
+    output.len -= output.len && output.data[output.len - 1] == '\n';
+    add_field(note, "output", output);
     buffer_add_text(&note->message, result_names[outcome->result]);
     if (buffer_len(&outcome->cause)) {
         buffer_add_text(&note->message, ": ");
