@@ -18,7 +18,7 @@ import grouping
 import state
 import triggers
 from dataset import Dataset
-from processes import BenchError, Command, accepts, free_port, memory_of
+from processes import BenchError, Command, accepts, cpu_seconds_of, free_port, memory_of
 from searches import SEARCHES, Answer, Search
 from system import Setup, System
 from system_cms import Cms, MirroredCms, QuietCms
@@ -197,7 +197,10 @@ class Bench:
             self._record("action", "cms", triggers.action_p99_ms(cms.stack, data))
         with self._running(Cms) as cms:
             triggers.load_rules(cms.stack)
+            idle = cpu_seconds_of(cms.stack.pid("triggerd"))
             rate, ours = triggers.run_cms(cms.stack, data)
+            busy = cpu_seconds_of(cms.stack.pid("triggerd")) - idle
+            self._record("rules-cpu", "cms", busy / data.count * 1e6)
             self._record("rules", "cms", rate)
             self._record("rules-fired", "cms", ours.total())
             if not (sec := triggers.find_sec(self.setup.build)):

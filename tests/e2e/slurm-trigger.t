@@ -34,6 +34,7 @@ test_expect_success 'a trusted line drains its node once, with the line as the r
     echo "$(date +"%b %e %T") n3 kernel: $XID" | cms import - && count_is 1 -w n3 --type gpu.xid &&
     kernel_says n1 "$TRUSTED_PORT" && kernel_says n1 "$TRUSTED_PORT" &&
     wait_until in_slurm_is n1 "$DRAINED" && wait_until fired_for n1 && in_slurm_is "n[2-3]" "idle none" &&
+    cms trigger list | grep "1 ignored as untrusted" &&
     kept_out_by n1 trigger:gpu-lost && cms node history n1 --json | jq -r .evidence | grep -F "$XID"
 '
 

@@ -49,16 +49,22 @@ static void add_detail(struct buffer *out, struct cms_row *record, const char *p
         show_add_value(out, prefix, record, key);
 }
 
+/* The host of a mute or a reload is only where the daemon runs. */
+static const char *nodes_of(struct cms_row *record)
+{
+    const char *nodes = cms_row_text(record, "fields.nodes");
+
+    return nodes || !cms_row_text(record, "fields.firing") ? nodes : cms_row_text(record, "host");
+}
+
 static void show_event(struct listing *listing, struct cms_row *record, struct output *output)
 {
     struct table *table = &listing->table;
     const char *type = cms_row_text(record, "type"), *result = cms_row_text(record, "fields.result");
-    const char *nodes = cms_row_text(record, "fields.nodes");
 
     table_add_time(table, cms_row_time(record, "time"));
     table_add(table, COLOUR_BOLD, cms_row_text(record, "fields.trigger"));
-    show_add_short_nodes(table_begin_cell(table, COLOUR_CYAN),
-                         span_of(nodes ? nodes : cms_row_text(record, "host")), true);
+    show_add_short_nodes(table_begin_cell(table, COLOUR_CYAN), span_of(nodes_of(record)), true);
     table_add(table, result && strcmp(result, "ok") != 0 ? COLOUR_RED : COLOUR_NONE,
               span_starts_with(span_of(type), TYPE_PREFIX) ? type + strlen(TYPE_PREFIX) : type);
     struct buffer *what = table_begin_cell(table, COLOUR_NONE);

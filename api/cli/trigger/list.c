@@ -42,7 +42,11 @@ static struct buffer *begin_note(struct buffer *out, size_t start)
 
 static void add_notes(struct buffer *out, struct cms_row *rule)
 {
-    static const char *const unfinished[] = { "running", "waiting" };
+    static const struct {
+        const char *key, *label;
+    } counts[] = { { "running", "running" },
+                   { "waiting", "waiting" },
+                   { "untrusted", "ignored as untrusted" } };
     size_t start = buffer_len(out);
     struct cms_row *mute;
 
@@ -55,10 +59,12 @@ static void add_notes(struct buffer *out, struct cms_row *rule)
         show_add_time(out, cms_row_time(mute, "until"));
         show_add_value(out, " by ", mute, "by");
     }
-    for (size_t i = 0; i < ARRAY_SIZE(unfinished); i++)
-        if (cms_row_number(rule, unfinished[i]))
-            buffer_printf(begin_note(out, start), "%d %s", (int)cms_row_number(rule, unfinished[i]),
-                          unfinished[i]);
+    for (size_t i = 0; i < ARRAY_SIZE(counts); i++) {
+        if (cms_row_number(rule, counts[i].key)) {
+            units_add_count(begin_note(out, start), (uint64_t)cms_row_number(rule, counts[i].key));
+            buffer_printf(out, " %s", counts[i].label);
+        }
+    }
     show_add_value(out, buffer_len(out) > start ? "; " : "", rule, "description");
     buffer_add_text(out, buffer_len(out) > start ? "" : "-");
 }

@@ -48,8 +48,8 @@ static const struct command_syntax mute_syntax = {
 
 static const struct command_syntax unmute_syntax = {
     .help = "Usage: cms trigger unmute NAME [OPTION]...\n"
-            "End a mute early.\n\n"
-            "  -w, --nodes NODESET  the mute of these nodes\n" COMMON_HELP "Example:\n"
+            "End all of a rule's mutes early.\n\n"
+            "  -w, --nodes NODESET  only that of these nodes\n" COMMON_HELP "Example:\n"
             "  cms trigger unmute node-silent -w c4-2\n",
     .options = mute_options + 1,
     .more_options = common_options,
