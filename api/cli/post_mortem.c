@@ -33,6 +33,8 @@ static void show_headline(struct cms_row *job, struct output *output)
         buffer_add_char(&output->text, ')');
     buffer_add_text(&output->text, ": ");
     output_add(output, show_state_colour(state), span_of(state ? state : "state unknown"));
+    if (cms_row_text(job, "end_unknown"))
+        buffer_add_text(&output->text, " when last heard of");
     show_value(output, ", exit code ", job, "exit_code");
     if (cms_row_number(job, "signal"))
         show_value(output, ", signal ", job, "signal");

@@ -1,5 +1,6 @@
 #include "logmgr/join/job_json.h"
 
+#include "common/clock.h"
 #include "common/text.h"
 #include "common/timestamp.h"
 
@@ -50,6 +51,8 @@ static void add_members(const struct span *columns, void *context)
         }
         buffer_add_char(out, ',');
     }
+    if (span_is(columns[ARRAY_SIZE(members)], "1"))
+        buffer_add_text(out, "\"end_unknown\":true,");
 }
 
 int job_json_add(struct buffer *out, struct database_connection *connection, int64_t run, bool *has_completed,
@@ -61,9 +64,11 @@ int job_json_add(struct buffer *out, struct database_connection *connection, int
     for (size_t i = 0; i < ARRAY_SIZE(members); i++)
         buffer_printf(&sql, "%s`%s%s`", i ? ", " : "SELECT ", members[i].key,
                       members[i].form == AS_TIME ? "_time" : "");
-    buffer_add_text(&sql, " FROM job_run WHERE run = ?");
+    buffer_add_text(
+        &sql, ", start_time IS NOT NULL AND end_time IS NULL AND until_time <= ? FROM job_run WHERE run = ?");
     int64_t found =
-        database_query(connection, buffer_text(&sql), DB_VALUES(DB_NUMBER(run)), add_members, &writing, err);
+        database_query(connection, buffer_text(&sql), DB_VALUES(DB_NUMBER(clock_now()), DB_NUMBER(run)),
+                       add_members, &writing, err);
     buffer_release(&sql);
     *has_completed = writing.has_completed;
     return (int)found;

@@ -190,7 +190,15 @@ static const struct run *run_on_host(const struct occupancy *occupancy, struct s
     return just_ended;
 }
 
-/* The latest run that had started, or else the first to come: a job speaks while it is queued too. */
+/* NULL if there is no such stay under that key. */
+static const struct run *run_at(const struct occupancy *occupancy, const struct index *index, int key,
+                                size_t at)
+{
+    return at < index->count && index->stays[at].key == (uint32_t)key ? &occupancy->runs[index->stays[at].run]
+                                                                      : NULL;
+}
+
+/* The latest run that had started, unless that is over and the next is known: a queued job speaks too. */
 static const struct run *run_with_id(const struct occupancy *occupancy, struct span id, int64_t time)
 {
     const struct index *index = &occupancy->by_id;
@@ -199,8 +207,10 @@ static const struct run *run_with_id(const struct occupancy *occupancy, struct s
     if (key < 0)
         return NULL;
     size_t after = stay_after(occupancy, index, (uint32_t)key, time);
-    return &occupancy
-                ->runs[index->stays[after - (after > 0 && index->stays[after - 1].key == (uint32_t)key)].run];
+    const struct run *last = run_at(occupancy, index, key, after - 1),
+                     *next = run_at(occupancy, index, key, after);
+
+    return !last || (next && last->end < time && next->known_since <= time) ? next : last;
 }
 
 struct occupant occupancy_find(const struct occupancy *occupancy, struct span job, struct span host,

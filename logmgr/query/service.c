@@ -179,6 +179,19 @@ int query_failure_status(int cause)
                                              : HTTP_STATUS_UNAVAILABLE;
 }
 
+static void warn_of_unknown_jobs(const struct job_scope *scope, struct answer *answer)
+{
+    char text[RECORD_NAME_MAX + 100];
+
+    for (const struct job_span *job = scope->jobs; job < scope->jobs + scope->count; job++) {
+        if (job->run)
+            continue;
+        snprintf(text, sizeof(text), "no job %s is known, so only records that name it can match",
+                 nodeset_name(job->ids, 0).data);
+        answer_add_notice(answer, "warning", text);
+    }
+}
+
 static void serve(struct query_service *service, struct http_request *http, enum query_kind kind)
 {
     struct answer answer = { .http = http };
@@ -188,6 +201,8 @@ static void serve(struct query_service *service, struct http_request *http, enum
     service->preparing++;
     int result = query_request_read(&request, http, kind, &service->context, clock_now(), &err);
     service->preparing--;
+    if (result == 0 && kind == QUERY_SEARCH)
+        warn_of_unknown_jobs(&request.jobs, &answer);
     if (result == 0)
         result = query_service_search(service, &request, &answer, NULL, &err);
     int status = query_failure_status(errno);

@@ -66,7 +66,8 @@ test_expect_success '--job takes its nodes from its start until a minute after i
     cms import sacct.txt &&
     output_is "by alias|by cname|link 17 is slow|link 23 is slow|just after" lines --job 7 --not memory &&
     output_is "by cname" lines --job 7.0 && output_is nid00003 cms search --nodeset --source syslog --job 8_3 &&
-    output_is "second run" lines --job 5 && count_is 1 --job 5 --source scheduler && count_is 0 --job 404
+    output_is "second run" lines --job 5 && count_is 1 --job 5 --source scheduler &&
+    count_is 0 --job 404 2>err && grep "no job 404 is known" err
 '
 
 test_expect_success "a job's own records count wherever they are logged" '
@@ -83,6 +84,14 @@ test_expect_success 'the post-mortem folds warnings, marks the first failure and
     output_is "2 nid[00001-00002] link <*> is slow" \
         jq -r ".events[] | select(.kind == \"warning\") | \"\(.count) \(.nodes) \(.pattern)\"" story &&
     cms job 7 >text && grep "Killed process 88 (ocean) total-vm:1kB" text && test_expect_code 1 cms job 404
+'
+
+test_expect_success 'a recycled id is the new job from its submission, and a run may lack an end' '
+    printf "%s\n" "JobID|User|Submit|Start|End|State|NodeList" \
+        "7|dan|2026-04-01T08:00:00|2026-04-01T09:00:00|Unknown|RUNNING|other1" | cms import - &&
+    echo "{\"time\":\"2026-04-01T08:30:00Z\",\"job\":\"7\",\"message\":\"queued\"}" | api /v1/log -f --data-binary @- &&
+    cms search --json --by user queued | jq -e ".user == \"dan\"" &&
+    cms job 7 --json | jq -e .end_unknown && cms job 7 | grep "RUNNING when last heard of"
 '
 
 test_expect_success '--node-state selects the nodes now in that state' '
