@@ -194,13 +194,14 @@ static void describe_change(struct entry *entry, const struct http_request *requ
 
 void audit_request(struct audit *audit, const struct http_request *request, bool is_change)
 {
+    if (request->is_unaudited) /* first, since another thread may be answering one that is held */
+        return;
     struct entry entry = { .count = 1, .is_refusal = request->refusal.text[0] != '\0' };
     /* An answer that had begun, or that was lost on its way, leaves open what was done. */
     bool is_doubtful = request->status > HTTP_STATUS_OK && (request->streaming || request->is_in_doubt);
 
-    if (request->is_unaudited ||
-        (entry.is_refusal ? !count_refusal(audit, request->origin)
-                          : !is_change || (request->status > HTTP_STATUS_OK && !is_doubtful)))
+    if (entry.is_refusal ? !count_refusal(audit, request->origin)
+                         : !is_change || (request->status > HTTP_STATUS_OK && !is_doubtful))
         return;
     audit->changes += !entry.is_refusal;
     buffer_printf(&entry.message, "%s%s %.200s", entry.is_refusal ? "refused " : "", request->method,

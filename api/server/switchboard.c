@@ -256,6 +256,7 @@ static bool hold(struct switchboard *board, struct http_request *request, const 
     }
     if (peer->held) /* it hung up to tell us something */
         answer(board, peer, now);
+    http_skip_audit(request);
     http_hold(request);
     peer->held = request;
     peer->arrived = arrived;

@@ -153,7 +153,7 @@ static void run_errand(struct beats *beats, struct errand *errand, struct http_r
     pthread_mutex_unlock(&beats->lock);
     /* A 503 would promise that nothing was done, and have the task sent to another mirror. */
     if (errand->open)
-        http_fail(request, HTTP_STATUS_BAD_GATEWAY, "the mirror is stopping; the task may have run");
+        http_fail(request, HTTP_STATUS_BAD_GATEWAY, CALL_DOUBT "have been made: the mirror is stopping");
 }
 
 static int find_targets(struct errand *errand, struct ledger *ledger, const char *nodes,

@@ -15,7 +15,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import report
-from measures import Bench
+from measures import AGENT_SECONDS, AGENTS, Bench
 from processes import BenchError, Runner
 from searches import SEARCHES
 from system import Setup, System
@@ -30,7 +30,7 @@ STORE_MEASURES = ["ingest", "disk", *SEARCH_NAMES]
 OWN_MEASURES: dict[str, Callable[[Bench], None]] = {
     "relp": Bench.relp, "quiet": Bench.quiet, "tail": Bench.tail, "log": Bench.log,
     "grouping": Bench.patterns, "state": Bench.mirrors, "post-mortem": Bench.post_mortem,
-    "triggers": Bench.rules}
+    "triggers": Bench.rules, "agents": Bench.agents}
 
 
 def names_from(known: Sequence[str]) -> Callable[[str], list[str]]:
@@ -55,6 +55,9 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     add("--count", type=positive, default=5_000_000, help="messages in the workload's day (%(default)s)")
     add("--nodes", type=positive, default=100_000, help="in the mirrors' inventory (%(default)s)")
+    add("--agents", type=positive, default=AGENTS, help="simulated ones (%(default)s)")
+    add("--agent-seconds", type=positive, default=AGENT_SECONDS, metavar="N",
+        help="for which a real one is watched (%(default)s)")
     add("--systems", type=names_from(list(SYSTEMS)), default=systems, metavar="A,B",
         help=f"of {', '.join(SYSTEMS)}")
     add("--measures", type=names_from([*measures, "searches"]), default=measures, metavar="A,B",
@@ -94,6 +97,7 @@ def main() -> int:
                   Path(peer) if peer else None)
     folder = (arguments.dir or setup.build / "bench").resolve()
     bench = Bench(setup, folder, arguments.count, arguments.nodes, arguments.keep)
+    bench.agent_count, bench.agent_seconds = arguments.agents, arguments.agent_seconds
     failure = None
     try:
         folder.mkdir(parents=True, exist_ok=True)

@@ -14,6 +14,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TypeVar
 
+import agents
 import grouping
 import state
 import triggers
@@ -32,6 +33,7 @@ RULES_MAX_COUNT = 500_000  # SEC takes minutes for these
 TAILS, TAIL_RATE, TAIL_SECONDS = 100, 10_000, 10
 LOG_RUNS = 200
 GROWTH = 10
+AGENTS, AGENT_SECONDS = 10_000, 300  # the monitors' whole cycle, up to a summary
 
 
 def seconds_taken(work: Callable[[], object]) -> float:
@@ -55,6 +57,7 @@ class Bench:
         self.count = count
         self.nodes = nodes
         self.keep = keep
+        self.agent_count, self.agent_seconds = AGENTS, AGENT_SECONDS
         self.figures: Figures = defaultdict(dict)
 
     def _record(self, measure: str, system: str, value: float) -> None:
@@ -181,6 +184,12 @@ class Bench:
             figures = state.measure_mirrors(cms.stack, self.setup.build, self.nodes)
         for (measure, system), value in figures.items():
             self._record(measure, system, value)
+
+    def agents(self) -> None:
+        with self._running(Cms) as cms:
+            figures = agents.measure(cms.stack, self.setup.build, self.agent_seconds, self.agent_count)
+        for measure, value in figures.items():
+            self._record(measure, "cms", value)
 
     def post_mortem(self) -> None:
         data = self._dataset(self.count)

@@ -21,8 +21,8 @@ client = { ${3:-$usual_client} };
 agent = {
   name = "$1"; listen = "unix:agent.sock"; dir = "state"; root = "root";
   monitors = { enabled = false; plugins = (
-    { name = "probe"; enabled = true; interval = "200ms";
-      command = [ "/bin/sh", "-c", "read -r code <'$PWD/$1/health'; echo code \$code; exit \$code" ]; } ); };
+    { name = "probe"; enabled = true; interval = "200ms"; summary = "${SUMMARY:-1h}";
+      command = [ "/bin/sh", "-c", "read -r code <'$PWD/$1/health'; echo code \$code \\| x=1; exit \$code" ]; } ); };
   ${2:-}
 };
 END

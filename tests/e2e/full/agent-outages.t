@@ -22,6 +22,11 @@ is_down_no_sooner() {
         test "$(date -d "$blamed" +%s%3N)" -ge $(($(cat began) + $2 * 1000))
 }
 
+losses_are_told() {
+    cms search -w "$1" --type agent.lost --json >lost.json &&
+        agent_shows "$1" .spool.lost "$(jq -s 'map(.fields.lost | tonumber) | add' lost.json)"
+}
+
 revive() {
     start_agent "$1" && wait_until nodes_show "$1" .state up
 }
@@ -72,16 +77,12 @@ test_expect_success 'records arrive exactly once while the agent and the manager
 '
 
 test_expect_success 'a full spool refuses users, counts what it drops of its own, and tells of it' '
-    make_node n3 "spool_size = \"64K\";" && revive n3 && kill_daemon logmgrd && kernel_says n3 0 999 &&
+    (SUMMARY=200ms && make_node n3 "spool_size = \"64K\";") && revive n3 && kill_daemon logmgrd && kernel_says n3 0 999 &&
     wait_until agent_shows n3 "any(.problems[]; test(\"spool is full\"))" true &&
     test_expect_code 2 cms --config n3/agent.conf log --timeout 1s refused 2>err && grep "spool is full" err &&
-    code=0 && until agent_shows n3 ".spool.lost > 0" true 2>/dev/null; do
-        code=$((2 - code)) && set_health n3 "$code" && sleep 0.3 || return
-    done &&
+    wait_until 60 agent_shows n3 ".spool.lost > 3" true &&
     kill_agent n3 && test "$(cat n3/state/spool-* | wc -c)" -le 65536 && start_agent n3 && resume_stack &&
-    wait_until count_is 1000 -w n3 "kernel line" && wait_until agent_shows n3 .spool.bytes 0 &&
-    cms search -w n3 --type agent.lost --json >lost.json &&
-    agent_shows n3 .spool.lost "$(jq -s "map(.fields.lost | tonumber) | add" lost.json)"
+    wait_until count_is 1000 -w n3 "kernel line" && wait_until losses_are_told n3
 '
 
 test_done

@@ -27,6 +27,12 @@ test_expect_success 'and of the rules, whose firings are those of SEC' '
     grep "until its action starts" table && jq -e ".[\"rules-fired\"].sec > 10" figures && no_system_is_left
 '
 
+test_expect_success 'and of the agents' '
+    bench --systems cms --measures agents --agents 50 --agent-seconds 1 --json figures >table &&
+    output_is 3 grep -c -e "| met  *|" -e "| MISSED |" table && jq -e ".[\"agents-head\"].cms > 0" figures &&
+    no_system_is_left
+'
+
 test_expect_success 'an answer that differs ends the run' '
     answers=$(echo work/workload-5000-1-*.json) && jq ".count.total += 1" "$answers" >wrong &&
     mv wrong "$answers" && test_expect_code 1 bench --systems cms --measures count 2>err &&
