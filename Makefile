@@ -134,7 +134,7 @@ install: all
 	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/include/cms" api/include/cms/*.h
 	install -D -m 644 -t "$(DESTDIR)$(LIBDIR)" $(LIBRARY)
 	cp -P $(LIBRARY_LINKS) "$(DESTDIR)$(LIBDIR)"
-	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/cms" init/recognisers.conf init/slurm.conf init/slurm-inputs.conf
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/cms" init/agent.conf init/recognisers.conf init/slurm.conf init/slurm-inputs.conf
 	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/cms/rules" triggers/rules/*.conf
 	install -d "$(DESTDIR)$(LIBDIR)/pkgconfig"
 	$(call write_pc,$(PREFIX),$(LIBDIR),$(PREFIX)/include) | \

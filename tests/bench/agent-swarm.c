@@ -1,7 +1,8 @@
 /* agent-swarm - many simulated agents in one process, until it is killed.
  * Usage: agent-swarm CONFIG COUNT SUMMARY
- * Nodes nid00000 and up each keep a connection for heartbeats and answer tasks. Every five minutes each also posts
- * the file SUMMARY, with its own name for nid99999, on a new connection, as a real agent does with its readings. */
+ * Nodes nid00000 and up each keep a connection for heartbeats and answer tasks. Every five minutes each also
+ * posts the file SUMMARY, with its own name for nid99999, on a new connection, as a real agent does with its
+ * readings. */
 #include "common/clock.h"
 #include "lib/handle.h"
 
@@ -53,13 +54,14 @@ static void send_beat(struct talk *talk)
     snprintf(query, sizeof(query), "from=%s&wait=%" PRId64 "&after=%" PRId64, talk->node,
              buffer_len(&talk->results) ? 0 : talk->wait_ms, talk->cursor);
     buffer_clear(&talk->body);
-    buffer_printf(&talk->body,
-                  "{\"node\":\"%s\",\"age_ms\":0,\"beat\":{\"agent\":\"0123456789abcdef01234567%s\",\"state\":\"up\","
-                  "\"reason\":\"\",\"inventory\":{\"cpu_type\":\"AMD EPYC 7763 64-Core Processor\",\"cpus\":\"256\","
-                  "\"sockets\":\"2\",\"cpu_mhz\":\"2450\",\"memory_mb\":\"515712\",\"gpus\":\"4\",\"gpu_type\":"
-                  "\"NVIDIA A100-SXM4-80GB\",\"kernel\":\"6.1.0-40-amd64\",\"boot_id\":"
-                  "\"00000000-0000-4000-8000-0000%s\",\"clock_offset_ms\":\"0\"}}}\n",
-                  talk->node, talk->node, talk->node);
+    buffer_printf(
+        &talk->body,
+        "{\"node\":\"%s\",\"age_ms\":0,\"beat\":{\"agent\":\"0123456789abcdef01234567%s\",\"state\":\"up\","
+        "\"reason\":\"\",\"inventory\":{\"cpu_type\":\"AMD EPYC 7763 64-Core Processor\",\"cpus\":\"256\","
+        "\"sockets\":\"2\",\"cpu_mhz\":\"2450\",\"memory_mb\":\"515712\",\"gpus\":\"4\",\"gpu_type\":"
+        "\"NVIDIA A100-SXM4-80GB\",\"kernel\":\"6.1.0-40-amd64\",\"boot_id\":"
+        "\"00000000-0000-4000-8000-0000%s\",\"clock_offset_ms\":\"0\"}}}\n",
+        talk->node, talk->node, talk->node);
     buffer_add_span(&talk->body, buffer_span(&talk->results));
     buffer_clear(&talk->results);
     send_request(talk, "/v1/agents", query);
@@ -81,9 +83,11 @@ static void take_line(struct talk *talk, struct span text)
 static void await(struct talk *talk)
 {
     struct pollfd wanted = exchange_poll(talk->exchange);
-    struct epoll_event event = { (wanted.events & POLLOUT ? EPOLLOUT : EPOLLIN) | EPOLLONESHOT, { .ptr = talk } };
+    struct epoll_event event = { (wanted.events & POLLOUT ? EPOLLOUT : EPOLLIN) | EPOLLONESHOT,
+                                 { .ptr = talk } };
 
-    if (epoll_ctl(poller, EPOLL_CTL_MOD, wanted.fd, &event) < 0 && epoll_ctl(poller, EPOLL_CTL_ADD, wanted.fd, &event) < 0)
+    if (epoll_ctl(poller, EPOLL_CTL_MOD, wanted.fd, &event) < 0 &&
+        epoll_ctl(poller, EPOLL_CTL_ADD, wanted.fd, &event) < 0)
         err(1, "epoll_ctl");
 }
 
@@ -136,7 +140,8 @@ static void run(int64_t count, const char *summary)
         err(1, "cannot start");
     for (;;) {
         int64_t elapsed = clock_steady() - began;
-        for (int i = 0; i < EVENTS_MAX / 8 && started < count && started < count * elapsed / RAMP_TIME; i++, started++)
+        for (int i = 0; i < EVENTS_MAX / 8 && started < count && started < count * elapsed / RAMP_TIME;
+             i++, started++)
             begin(&talks[started], started, NULL);
         for (; summaries < count * elapsed / SUMMARY_TIME; summaries++)
             begin(&talks[count + summaries % count], summaries % count, summary);

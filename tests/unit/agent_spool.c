@@ -1,0 +1,155 @@
+#include "stated/agent/spool.h"
+
+#include "workdir.h"
+
+#include <errno.h>
+#include <fcntl.h>
+
+enum {
+    SPOOL_BYTES = 64 << 10
+};
+
+static int folder;
+
+static struct spool *open_spool(void)
+{
+    struct cms_error err = { "" };
+    struct spool *spool = spool_open(folder, "n1", SPOOL_BYTES, &err);
+
+    assert_string_equal(err.text, "");
+    return spool;
+}
+
+static int enter_folder(void **unused)
+{
+    char name[] = "spool.XXXXXX";
+
+    (void)unused;
+    return chdir(workdir) < 0 || !mkdtemp(name) || chdir(name) < 0 || (folder = open(".", O_RDONLY)) < 0 ? -1
+                                                                                                         : 0;
+}
+
+static int add(struct spool *spool, const char *lines, const char *key, int64_t number)
+{
+    return spool_add(spool, &(struct spool_addition){ span_of(lines), key, number, .is_users = true }, NULL);
+}
+
+static void deliver_all(struct spool *spool, struct buffer *out)
+{
+    struct spool_batch batch = { 0 };
+
+    while (!spool_is_empty(spool) && spool_take(spool, &batch)) {
+        assert_int_equal(spool_announce(spool, &batch, "head", NULL), 0);
+        buffer_add_span(out, buffer_span(&batch.lines));
+        spool_finish(spool, 0);
+    }
+    buffer_release(&batch.lines);
+    buffer_release(&batch.manager);
+}
+
+static void a_crash_at_any_byte_keeps_whole_additions_and_their_marks(void **unused)
+{
+    static const char file[] = "{\"a\":1}\n{\"a\":2}\n#1 k\n{\"b\":1}\n#2 k\n";
+
+    for (size_t len = 0; len < sizeof(file); len++) {
+        struct buffer out = { 0 };
+        close(folder);
+        assert_int_equal(enter_folder(unused), 0);
+        workdir_write("spool-00000000000000000007-0123456789abcdef0123456789abcdef", span_make(file, len));
+        struct spool *spool = open_spool();
+        assert_int_equal(add(spool, "{\"a\":1}\n{\"a\":2}\n", "k", 1), 0);
+        assert_int_equal(add(spool, "{\"b\":1}\n", "k", 2), 0);
+        deliver_all(spool, &out);
+        assert_span_is(buffer_span(&out), "{\"a\":1}\n{\"a\":2}\n{\"b\":1}\n");
+        spool_close(spool);
+        buffer_release(&out);
+    }
+}
+
+static void an_announced_batch_comes_back_unchanged_for_the_same_manager(void **unused)
+{
+    struct spool_batch first = { 0 }, again = { 0 };
+    struct spool *spool = open_spool();
+
+    (void)unused;
+    add(spool, "{}\n", NULL, 0);
+    assert_true(spool_take(spool, &first));
+    assert_int_equal(spool_announce(spool, &first, "head2", NULL), 0);
+    add(spool, "{\"later\":1}\n", NULL, 0);
+    spool_close(spool);
+    spool = open_spool();
+    assert_true(spool_take(spool, &again));
+    assert_int_equal(again.number, first.number);
+    assert_string_equal(again.client, first.client);
+    assert_span_is(buffer_span(&again.lines), "{}\n");
+    assert_span_is(buffer_span(&again.manager), "head2");
+    spool_close(spool);
+    buffer_release(&first.lines);
+    buffer_release(&again.lines);
+    buffer_release(&again.manager);
+}
+
+static void the_pinned_mark_outlasts_its_batch_and_a_flood_of_others(void **unused)
+{
+    struct spool *spool = open_spool();
+    struct buffer out = { 0 };
+    char key[16];
+
+    (void)unused;
+    spool_add(spool, &(struct spool_addition){ span_of("{}\n"), "kmsg:a", 41, .is_pinned = true }, NULL);
+    for (int i = 0; i < 300; i++) {
+        snprintf(key, sizeof(key), "0:%d", i);
+        assert_int_equal(add(spool, "{}\n", key, 1), 0);
+    }
+    deliver_all(spool, &out);
+    spool_close(spool);
+    spool = open_spool();
+    assert_int_equal(spool_pinned_mark(spool, "kmsg:a"), 41);
+    assert_int_equal(add(spool, "{}\n", key, 1), 0);
+    assert_true(spool_is_empty(spool));
+    spool_close(spool);
+    buffer_release(&out);
+}
+
+static void users_leave_room_and_every_own_record_is_sent_or_told_of(void **unused)
+{
+    static char filler[4096];
+    struct record record = RECORD_INIT;
+    struct spool *spool = open_spool();
+    struct buffer out = { 0 };
+    int sent = 0, told = 0;
+
+    (void)unused;
+    memset(filler, ' ', sizeof(filler) - 2);
+    filler[sizeof(filler) - 2] = '\n';
+    while (add(spool, filler, NULL, 0) == 0)
+        continue;
+    assert_int_equal(errno, ENOSPC);
+    record.message = span_of(filler);
+    record.program = span_of("own");
+    for (int i = 0; i < 10; i++)
+        spool_add_record(spool, &record);
+    spool_close(spool);
+    spool = open_spool();
+    deliver_all(spool, &out);
+    for (const char *at = buffer_text(&out); (at = strstr(at, "\"own\"")); at++)
+        sent++;
+    for (const char *at = buffer_text(&out); (at = strstr(at, "\"lost\":\"")); at++)
+        told += (int)strtol(at + strlen("\"lost\":\""), NULL, 10);
+    assert_in_range(sent, 3, 4);
+    assert_int_equal(sent + told, 10);
+    spool_close(spool);
+    buffer_release(&out);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup(a_crash_at_any_byte_keeps_whole_additions_and_their_marks, enter_folder),
+        cmocka_unit_test_setup(an_announced_batch_comes_back_unchanged_for_the_same_manager, enter_folder),
+        cmocka_unit_test_setup(the_pinned_mark_outlasts_its_batch_and_a_flood_of_others, enter_folder),
+        cmocka_unit_test_setup(users_leave_room_and_every_own_record_is_sent_or_told_of, enter_folder),
+    };
+
+    return cmocka_run_group_tests(tests, workdir_enter, workdir_leave);
+}
