@@ -23,6 +23,7 @@ from processes import BenchError, Command, accepts, cpu_seconds_of, free_port, m
 from searches import SEARCHES, Answer, Search
 from system import Setup, System
 from system_cms import Cms, MirroredCms, QuietCms
+from system_relay import RelayedCms
 
 SomeSystem = TypeVar("SomeSystem", bound=System)
 Figures = dict[str, dict[str, float]]  # by measure, then by system
@@ -152,6 +153,17 @@ class Bench:
             by_host = next(search for search in SEARCHES if search.name == "by-host")
             self._ask(cms, by_host, data.answers()[by_host.name])
             self._record("relp", "cms", data.count / seconds)
+
+    def relay(self) -> None:
+        data = self._dataset(self.count)
+        with self._running(Cms) as cms:
+            self._record("relay", "direct", self._ingest_rate(cms, data))
+        with self._running(RelayedCms) as relayed:
+            self._record("relay", "cms", self._ingest_rate(relayed, data))
+            self._record("relay-core", "cms", data.count / relayed.relay_core_seconds())
+            self._record("relay-bytes", "cms", relayed.forwarded_bytes() / data.count)
+            by_host = next(search for search in SEARCHES if search.name == "by-host")
+            self._ask(relayed, by_host, data.answers()[by_host.name])
 
     def _tail_latency(self, share: str) -> None:
         with self._running(Cms) as cms, ExitStack() as tails:

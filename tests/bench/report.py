@@ -6,7 +6,7 @@ from measures import Figures
 from searches import SEARCHES
 
 LABELS = {"cms": "cms", "rsyslog": "rsyslog+ommysql", "victorialogs": "VictoriaLogs",
-          "discarding": "librelp, discarding", "sql": "SQL", "sec": "SEC"}
+          "discarding": "librelp, discarding", "sql": "SQL", "sec": "SEC", "direct": "cms without a relay"}
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,9 @@ ROWS = [
     Row("TCP syslog until searchable, a second", "ingest", "rsyslog", at_least=10),
     Row("TCP syslog until searchable, a second", "ingest", "victorialogs", at_least=2),
     Row("RELP with window 1024, a second", "relp", "discarding", at_least=0.6),
+    Row("Through a relay until searchable, a second", "relay", "direct"),
+    Row("Messages that a relay forwards in a second of one core", "relay-core"),
+    Row("Bytes a message from a relay to its parent", "relay-bytes"),
     Row("Bytes on disk a message", "disk", "victorialogs", at_most=1),
     Row("Bytes on disk a message", "disk", "rsyslog"),
     Row("The same for a quiet cluster", "disk", "cms", at_most=1.25, ours="quiet"),

@@ -1,6 +1,6 @@
 """drop_reply.py LISTEN TARGET FLAG: passes bytes between two Unix sockets.
 
-While the file FLAG exists, a relay's next batch reaches the target but its answer is dropped, and this program ends.
+While the file FLAG exists, a relay's next batch reaches the target, and this program ends before the answer.
 """
 import os
 import select

@@ -88,6 +88,12 @@ static int check_server(const struct reading *reading, const struct server *serv
     return 0;
 }
 
+static int read_relay(const struct reading *reading, const config_setting_t *group, struct server *relay)
+{
+    *relay = (struct server){ .group = group, .parent = { &reading->given.head, 1 } };
+    return config_read_group(group, relay_keys, ARRAY_SIZE(relay_keys), relay, reading->err);
+}
+
 static int read_servers(struct reading *reading)
 {
     const config_setting_t *relays = reading->given.relays;
@@ -100,14 +106,8 @@ static int read_servers(struct reading *reading)
                                            .address = reading->given.head_address };
     for (size_t i = 0; i < count; i++) {
         struct server *server = &reading->servers[i];
-        if (i > 0) {
-            server->group = config_setting_get_elem(relays, (unsigned)i - 1);
-            server->parent = (struct config_texts){ &reading->given.head, 1 };
-            if (config_read_group(server->group, relay_keys, ARRAY_SIZE(relay_keys), server, reading->err) <
-                0)
-                return -1;
-        }
-        if (check_server(reading, server) < 0)
+        if ((i > 0 && read_relay(reading, config_setting_get_elem(relays, (unsigned)i - 1), server) < 0) ||
+            check_server(reading, server) < 0)
             return -1;
     }
     return 0;
@@ -144,13 +144,13 @@ static int make_inventory(struct reading *reading, struct nodeset *names)
     return 0;
 }
 
-/* Fills in a machine's list: first, if that is not NULL, and then the servers of these names. */
+/* Fills in a machine's list: for a node first, and then the servers of these names. */
 static int link_to(const struct reading *reading, const config_setting_t *place, const struct machine *first,
                    struct config_texts names, struct machine *machine)
 {
     if (!(machine->above = config_alloc(place, names.count + 1, sizeof(struct machine *), reading->err)))
         return -1;
-    if (first)
+    if (machine->kind == MACHINE_NODE)
         machine->above[machine->above_count++] = first;
     for (size_t i = 0; i < names.count; i++) {
         const struct machine *server = find_server(reading->site, names.items[i]);

@@ -11,9 +11,10 @@ no_system_is_left() {
 }
 
 test_expect_success 'every figure is taken, and cms and rsyslog agree with a plain scan' '
-    bench --systems cms,rsyslog --measures ingest,disk,searches,relp,quiet,log --growth --json figures >table &&
+    bench --systems cms,rsyslog --measures ingest,disk,searches,relp,relay,quiet,log --growth --json figures >table &&
     output_is "cms grown rsyslog" jq -r ".hour | keys | join(\" \")" figures &&
     grep "Bytes on disk.*rsyslog" table && grep "quiet cluster" table && grep "^| RELP" table &&
+    grep "Through a relay" table &&
     no_system_is_left
 '
 
