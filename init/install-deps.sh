@@ -4,8 +4,8 @@
 #   init/install-deps.sh [--list] [--unpack-in DIR] build|run|test|lint|bench...
 #
 # No service is started or changed. MariaDB's core packages hold only its programs. The packages of rsyslog,
-# Slurm, MUNGE and SEC would start system daemons, so unless they are there already they are unpacked under DIR/rsyslog,
-# DIR/slurm and DIR/sec (DIR is build/ by default). DIR/rsyslog/bin/rsyslogd runs that copy of rsyslog.
+# Slurm, MUNGE, SEC and LTTng would start system daemons, so unless they are there already they are unpacked under
+# DIR/rsyslog, DIR/slurm, DIR/sec and DIR/lttng (DIR is build/ by default). DIR/rsyslog/bin/rsyslogd runs that copy of rsyslog.
 set -eu
 
 packages_of() {
@@ -13,12 +13,12 @@ packages_of() {
     build)
         echo gcc libc6-dev make pkgconf libconfig-dev libcurl4-openssl-dev libdeflate-dev libestr-dev \
             libevent-dev libjansson-dev libmariadb-dev libmunge-dev libpcre2-dev librelp-dev libssl-dev libxxhash-dev \
-            uthash-dev zlib1g-dev ;;
+            liblttng-ctl-dev liblttng-ust-dev uthash-dev zlib1g-dev ;;
     run)
         echo mariadb-client-core mariadb-server-core tzdata ;;
     test)
         echo bsdutils clustershell curl iproute2 jq libcmocka-dev openssl perl procps python3 sharness \
-            monitoring-plugins-basic util-linux "$rsyslog_libraries" "$slurm_libraries" ;;
+            monitoring-plugins-basic util-linux "$lttng_libraries" "$rsyslog_libraries" "$slurm_libraries" ;;
     lint)
         echo clang-format clang-tidy flake8 groff-base libcmocka-dev mypy shellcheck ;;
     bench)
@@ -34,6 +34,7 @@ rsyslog_packages_of() {
     bench) echo rsyslog rsyslog-mysql ;;
     esac
 }
+lttng_libraries='libkmod2 libpopt0'
 rsyslog_libraries='libfastjson4 liblognorm5'
 slurm_libraries='liblz4-1 libpam0g libreadline8 slurm-wlm-basic-plugins'
 
@@ -48,7 +49,7 @@ is_installed() {
 
 is_unpacked() {
     test -e "$unpack_dir/rsyslog/unpacked/$1" || test -e "$unpack_dir/slurm/unpacked/$1" ||
-        test -e "$unpack_dir/sec/unpacked/$1"
+        test -e "$unpack_dir/sec/unpacked/$1" || test -e "$unpack_dir/lttng/unpacked/$1"
 }
 
 # lacking CHECK PACKAGE...: those that fail the check, on one line.
@@ -110,7 +111,7 @@ download() {
 
 list_only=false
 unpack_dir=$(dirname "$0")/../build
-packages='' rsyslog_packages='' slurm_packages='' sec_package=''
+packages='' rsyslog_packages='' slurm_packages='' sec_package='' lttng_package=''
 test $# -gt 0 || fail 'usage: install-deps.sh [--list] [--unpack-in DIR] build|run|test|lint|bench...'
 while test $# -gt 0; do
     case $1 in
@@ -120,6 +121,7 @@ while test $# -gt 0; do
         packages="$packages $(packages_of "$1")"
         rsyslog_packages="$rsyslog_packages $(rsyslog_packages_of "$1")"
         test "$1" != test || slurm_packages='munge slurm-client slurmctld slurmd'
+        test "$1" != test || lttng_package=lttng-tools
         test "$1" != bench || sec_package=sec
         ;;
     esac
@@ -128,7 +130,7 @@ done
 
 # shellcheck disable=SC2086 # the lists are split on purpose
 if $list_only; then
-    lacking false $packages $rsyslog_packages $slurm_packages $sec_package
+    lacking false $packages $rsyslog_packages $slurm_packages $sec_package $lttng_package
 elif ! command -v dpkg-query >/dev/null; then
     echo "This is not Debian. Make sure that you have its equivalents of: $(lacking false $packages)" >&2
 else
@@ -142,4 +144,5 @@ else
         test -z "$(lacking is_unpacked $slurm_packages)" || unpack slurm $slurm_packages
     fi
     test -z "$sec_package" || is_installed sec || is_unpacked sec || unpack sec sec
+    test -z "$lttng_package" || is_installed lttng-tools || is_unpacked lttng-tools || unpack lttng lttng-tools
 fi
