@@ -16,6 +16,7 @@ CFLAGS ?= -O2 -ftree-vectorize -g
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla -Werror
 CLIENT_PACKAGES := libestr libconfig jansson libpcre2-8 libxxhash zlib
 SERVER_PACKAGES := $(CLIENT_PACKAGES) libmariadb relp libdeflate libcurl libevent libevent_pthreads libevent_openssl openssl munge
+TRACE_PACKAGES := babeltrace2
 INCLUDES := -I. -Iapi -Iapi/include -I$(B)/gen \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I libmariadb 2>/dev/null))
 DEFINES := -std=c11 -D_GNU_SOURCE -DCMS_VERSION='"$(VERSION)"'
@@ -24,13 +25,15 @@ COMPILE = $(CC) $(DEFINES) $(INCLUDES) $(WARNINGS) -pthread -fPIC -fno-semantic-
 LINK = $(CC) -pthread -Wl,--as-needed,-z,relro $(CFLAGS) $(LDFLAGS)
 CLIENT_LIBS = $(shell pkg-config --libs $(CLIENT_PACKAGES)) -lm
 SERVER_LIBS = $(shell pkg-config --libs $(SERVER_PACKAGES)) -lm
+TRACE_LIBS = $(shell pkg-config --libs $(TRACE_PACKAGES))
 
 objects = $(patsubst %.c,$(B)/obj/%.o,$(filter-out %/main.c,$(wildcard $(addsuffix /*.c,$(1)))))
 COMMON := $(call objects,api/common)
 CLIENT := $(call objects,api/lib)
 SERVER := $(call objects,api/server)
 CLI := $(call objects,api/cli api/cli/*)
-LOGMGR := $(call objects,logmgr logmgr/*)
+TRACE := $(call objects,logmgr/trace logmgr/trace/*)
+LOGMGR := $(filter-out $(TRACE),$(call objects,logmgr logmgr/*))
 AGENT := $(call objects,stated/agent stated/agent/*)
 STATED := $(filter-out $(AGENT),$(call objects,stated stated/*))
 TRIGGERS := $(call objects,triggers triggers/*)
@@ -58,14 +61,14 @@ INSTALL_DEPS := init/install-deps.sh --unpack-in $(B)
 .PHONY: all run install clean
 .SECONDARY:
 .DELETE_ON_ERROR:
-all: $(B)/bin/cms $(DAEMONS) $(LIBRARY_LINKS) $(B)/lib/pkgconfig/cms.pc
+all: $(B)/bin/cms $(B)/bin/cms-trace $(DAEMONS) $(LIBRARY_LINKS) $(B)/lib/pkgconfig/cms.pc
 	@:
 
 $(B)/obj/%.o: %.c | $(B)/obj/libraries-found $(GENERATED)
 	$(call step,CC,$<) $(COMPILE) -c $< -o $@
 
 $(B)/obj/libraries-found:
-	@pkg-config --print-errors --exists $(SERVER_PACKAGES) || \
+	@pkg-config --print-errors --exists $(SERVER_PACKAGES) $(TRACE_PACKAGES) || \
 		{ echo 'Packages are missing. On Debian, "init/install-deps.sh build" installs them.' >&2; exit 1; }
 	@mkdir -p $(@D) && touch $@
 
@@ -87,6 +90,7 @@ $(B)/obj/client.a: $(CLIENT)
 $(B)/obj/server.a: $(SERVER)
 $(B)/obj/cli.a: $(CLI)
 $(B)/obj/logmgr.a: $(LOGMGR)
+$(B)/obj/trace.a: $(TRACE)
 $(B)/obj/stated.a: $(STATED)
 $(B)/obj/agent.a: $(AGENT)
 $(B)/obj/triggers.a: $(TRIGGERS)
@@ -95,6 +99,10 @@ $(B)/obj/%.a:
 
 $(B)/bin/cms: $(B)/obj/api/cli/main.o $(addprefix $(B)/obj/,cli.a client.a common.a)
 	$(call step,LINK) $(LINK) $^ $(CLIENT_LIBS) -o $@
+
+# A program of its own, so that nothing else links libbabeltrace2.
+$(B)/bin/cms-trace: $(B)/obj/logmgr/trace/main.o $(addprefix $(B)/obj/,trace.a cli.a client.a common.a)
+	$(call step,LINK) $(LINK) $^ $(CLIENT_LIBS) $(TRACE_LIBS) -o $@
 
 $(B)/bin/cms-logmgrd: $(B)/obj/logmgr/main.o $(addprefix $(B)/obj/,logmgr.a server.a client.a common.a)
 	$(call step,LINK) $(LINK) $^ $(SERVER_LIBS) -o $@
@@ -129,7 +137,7 @@ run:
 	@init/demo.sh $(B)/bin/cms
 
 install: all
-	install -D -t "$(DESTDIR)$(PREFIX)/bin" $(B)/bin/cms
+	install -D -t "$(DESTDIR)$(PREFIX)/bin" $(B)/bin/cms $(B)/bin/cms-trace
 	install -D -t "$(DESTDIR)$(PREFIX)/sbin" $(DAEMONS)
 	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/include/cms" api/include/cms/*.h
 	install -D -m 644 -t "$(DESTDIR)$(LIBDIR)" $(LIBRARY)

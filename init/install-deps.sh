@@ -13,16 +13,16 @@ packages_of() {
     build)
         echo gcc libc6-dev make pkgconf libconfig-dev libcurl4-openssl-dev libdeflate-dev libestr-dev \
             libevent-dev libjansson-dev libmariadb-dev libmunge-dev libpcre2-dev librelp-dev libssl-dev libxxhash-dev \
-            liblttng-ctl-dev liblttng-ust-dev uthash-dev zlib1g-dev ;;
+            liblttng-ctl-dev liblttng-ust-dev uthash-dev zlib1g-dev libbabeltrace2-dev ;;
     run)
         echo mariadb-client-core mariadb-server-core tzdata ;;
     test)
-        echo bsdutils clustershell curl iproute2 jq libcmocka-dev openssl perl procps python3 sharness \
+        echo babeltrace2 bsdutils clustershell curl iproute2 jq libcmocka-dev openssl perl procps python3 sharness \
             monitoring-plugins-basic util-linux "$lttng_libraries" "$rsyslog_libraries" "$slurm_libraries" ;;
     lint)
         echo clang-format clang-tidy flake8 groff-base libcmocka-dev mypy shellcheck ;;
     bench)
-        echo curl perl python3 "$rsyslog_libraries" ;;
+        echo babeltrace2 curl perl python3 "$rsyslog_libraries" ;;
     *)
         fail "unknown group '$1': choose from build, run, test, lint and bench" ;;
     esac

@@ -2,7 +2,7 @@
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(B)/tests/%.t,$(wildcard tests/unit/*.c))
 TEST_TOOLS := $(patsubst %.c,$(B)/%,$(wildcard tests/tools/*.c))
 BENCH_TOOLS := $(patsubst %.c,$(B)/%,$(wildcard tests/bench/*.c))
-TEST_ARCHIVES := $(addprefix $(B)/obj/,logmgr.a stated.a agent.a triggers.a cli.a server.a client.a common.a)
+TEST_ARCHIVES := $(addprefix $(B)/obj/,trace.a logmgr.a stated.a agent.a triggers.a cli.a server.a client.a common.a)
 
 # make test TESTS='tests/e2e/stack.t build/tests/text.t' runs only those.
 TESTS := $(wildcard tests/e2e/*.t) $(UNIT_TESTS)
@@ -18,7 +18,7 @@ bench-programs: all $(TEST_TOOLS) $(BENCH_TOOLS)
 	@:
 
 $(B)/tests/%.t: $(B)/obj/tests/unit/%.o $(TEST_ARCHIVES)
-	$(call step,LINK) $(LINK) $^ $(SERVER_LIBS) -lcmocka -o $@
+	$(call step,LINK) $(LINK) $^ $(SERVER_LIBS) $(TRACE_LIBS) -lcmocka -o $@
 
 $(TEST_TOOLS) $(BENCH_TOOLS): $(B)/%: $(B)/obj/%.o $(B)/obj/client.a $(B)/obj/common.a
 	$(call step,LINK) $(LINK) $^ $(SERVER_LIBS) -o $@

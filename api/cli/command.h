@@ -26,6 +26,7 @@ int command_jobs(int argc, char **argv);
 int command_job(int argc, char **argv);
 int command_reservations(int argc, char **argv);
 int command_trigger(int argc, char **argv);
+int command_trace(int argc, char **argv);
 int command_token(int argc, char **argv);
 int command_status(int argc, char **argv);
 int command_compact(int argc, char **argv);

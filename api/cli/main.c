@@ -23,6 +23,7 @@ static const struct command {
     { "job", "show how a job ended, and what its nodes logged", command_job },
     { "reservations", "list reservations", command_reservations },
     { "trigger", "try, list or mute rules, and show what they did", command_trigger },
+    { "trace", "summarize kernel traces, and find what held a thread up", command_trace },
     { "token", "make, list or revoke tokens for access over TCP", command_token },
     { "status", "show the daemons' health, rates and sizes", command_status },
     { "compact", "merge all stored blocks now, and give back the space", command_compact },

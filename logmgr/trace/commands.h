@@ -1,0 +1,7 @@
+/* commands.h - the subcommands of cms-trace. They follow cli/command.h, and each returns its exit status. */
+#ifndef TRACE_COMMANDS_H
+#define TRACE_COMMANDS_H
+
+int trace_command_summarize(int argc, char **argv);
+
+#endif

@@ -1,0 +1,121 @@
+#include "logmgr/trace/folders.h"
+
+#include <dirent.h>
+#include <endian.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    DEPTH_MAX = 8 /* host/session/archives/chunk/ust/uid/0/64-bit */
+};
+
+#define INDEX_MAGIC 0xC1F1DCC1u
+
+static bool has_metadata(const char *folder)
+{
+    char path[PATH_MAX + 16];
+    struct stat about;
+
+    snprintf(path, sizeof(path), "%s/metadata", folder);
+    return stat(path, &about) == 0 && S_ISREG(about.st_mode);
+}
+
+static int may_be_folder(const struct dirent *entry)
+{
+    return entry->d_name[0] != '.' && (entry->d_type == DT_DIR || entry->d_type == DT_UNKNOWN);
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): at most DEPTH_MAX deep */
+static int descend(const char *path, const char *skipped, int depth, struct string_table *folders,
+                   struct cms_error *err)
+{
+    struct dirent **entries;
+    char below[PATH_MAX];
+    int result = 0;
+
+    if (has_metadata(path))
+        return string_table_add(folders, span_of(path)) < 0 ? cms_error_set(err, ENOMEM, "out of memory") : 0;
+    int count = scandir(path, &entries, may_be_folder, versionsort);
+    if (count < 0 && errno == ENOTDIR && depth == 0)
+        return cms_error_set(err, ENOTDIR, "%s is a file; a trace is a folder, so unpack an archive first",
+                             path);
+    if (count < 0)
+        return errno == ENOTDIR ? 0 : cms_error_set(err, errno, "%s: %m", path);
+    for (int i = 0; i < count; i++) {
+        const char *name = entries[i]->d_name;
+        if (result == 0 && depth < DEPTH_MAX && !(skipped && strcmp(name, skipped) == 0) &&
+            snprintf(below, sizeof(below), "%s/%s", path, name) < (int)sizeof(below))
+            result = descend(below, skipped, depth + 1, folders, err);
+        free(entries[i]);
+    }
+    free(entries);
+    return result;
+}
+
+int trace_folders_find(const char *path, const char *skipped, struct string_table *folders,
+                       struct cms_error *err)
+{
+    return descend(path, skipped, 0, folders, err);
+}
+
+/* Where the last packet ends, or 0. An index is a header and entries of one size, all big-endian. */
+static uint64_t indexed_size(int index)
+{
+    struct {
+        uint32_t magic, major, minor, entry_size;
+    } header;
+    struct {
+        uint64_t offset, bits;
+    } last;
+    struct stat about;
+
+    if (fstat(index, &about) < 0 || read(index, &header, sizeof(header)) != sizeof(header) ||
+        be32toh(header.magic) != INDEX_MAGIC || be32toh(header.entry_size) < sizeof(last))
+        return 0;
+    off_t entry_size = be32toh(header.entry_size),
+          entries = (about.st_size - (off_t)sizeof(header)) / entry_size;
+    if (entries < 1 ||
+        pread(index, &last, sizeof(last), (off_t)sizeof(header) + (entries - 1) * entry_size) != sizeof(last))
+        return 0;
+    return be64toh(last.offset) + be64toh(last.bits) / 8;
+}
+
+static int check_size(const char *folder, int indexes, const char *index_name, struct cms_error *err)
+{
+    char stream[PATH_MAX + NAME_MAX];
+    const char *suffix = strrchr(index_name, '.');
+    struct stat about;
+
+    if (!suffix || strcmp(suffix, ".idx") != 0)
+        return 0;
+    snprintf(stream, sizeof(stream), "%s/%.*s", folder, (int)(suffix - index_name), index_name);
+    int index = openat(indexes, index_name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (index < 0)
+        return 0;
+    uint64_t size = indexed_size(index);
+    close(index);
+    if (stat(stream, &about) == 0 && (uint64_t)about.st_size < size)
+        return cms_error_set(err, EBADMSG, "the trace is cut short: %s has %jd of its %" PRIu64 " bytes",
+                             basename(stream), (intmax_t)about.st_size, size);
+    return 0;
+}
+
+int trace_folder_check_sizes(const char *folder, struct cms_error *err)
+{
+    char path[PATH_MAX + 16];
+    int result = 0;
+
+    snprintf(path, sizeof(path), "%s/index", folder);
+    DIR *indexes = opendir(path);
+    if (!indexes)
+        return 0;
+    for (const struct dirent *entry; result == 0 && (entry = readdir(indexes));)
+        result = check_size(folder, dirfd(indexes), entry->d_name, err);
+    closedir(indexes);
+    return result;
+}

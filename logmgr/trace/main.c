@@ -1,0 +1,33 @@
+/* main.c - cms-trace: the one program that reads traces. cms trace and cms-agent run it. */
+#include "cli/command.h"
+#include "cli/session.h"
+#include "logmgr/trace/commands.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+
+static const struct subcommand commands[] = {
+    { "summarize", trace_command_summarize },
+    { 0 },
+};
+
+static const char help[] = "Usage: cms-trace [--config FILE] COMMAND [OPTION]...\n"
+                           "Read and reduce traces, for cms trace and cms-agent.\n\n"
+                           "  summarize TRACE  CPU time, latencies, system calls, interrupts and disk I/O\n"
+                           "\ncms-trace COMMAND --help has a command's options.\n\n"
+                           "Example:\n"
+                           "  cms-trace summarize ~/lttng-traces/slow-job\n";
+
+int main(int argc, char **argv)
+{
+    signal(SIGPIPE, SIG_IGN);
+    /* Messages name the command as users type it. */
+    argv[0] = "trace";
+    command_begin(argv[0]);
+    int status = command_run_subcommand(argc, argv, help, commands);
+    session_end_if_stopped();
+    if (fflush(stdout) != 0 && errno != EPIPE)
+        return command_fail("standard output: %m");
+    return status;
+}
