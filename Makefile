@@ -101,7 +101,7 @@ $(B)/bin/cms: $(B)/obj/api/cli/main.o $(addprefix $(B)/obj/,cli.a client.a commo
 	$(call step,LINK) $(LINK) $^ $(CLIENT_LIBS) -o $@
 
 # A program of its own, so that nothing else links libbabeltrace2.
-$(B)/bin/cms-trace: $(B)/obj/logmgr/trace/main.o $(addprefix $(B)/obj/,trace.a cli.a client.a common.a)
+$(B)/bin/cms-trace: $(B)/obj/logmgr/trace/main.o $(addprefix $(B)/obj/,trace.a cli.a server.a client.a common.a)
 	$(call step,LINK) $(LINK) $^ $(CLIENT_LIBS) $(TRACE_LIBS) -o $@
 
 $(B)/bin/cms-logmgrd: $(B)/obj/logmgr/main.o $(addprefix $(B)/obj/,logmgr.a server.a client.a common.a)

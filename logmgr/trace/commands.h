@@ -3,5 +3,6 @@
 #define TRACE_COMMANDS_H
 
 int trace_command_summarize(int argc, char **argv);
+int trace_command_path(int argc, char **argv);
 
 #endif

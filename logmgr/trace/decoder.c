@@ -39,12 +39,13 @@ static const struct layout {
     { "irq_softirq_raise|softirq_raise", TRACE_SOFTIRQ_RAISE, { "vec" } },
     { "irq_softirq_entry|softirq_entry", TRACE_SOFTIRQ_ENTRY, { "vec" } },
     { "irq_softirq_exit|softirq_exit", TRACE_SOFTIRQ_EXIT, { "vec" } },
+    { "timer_start", TRACE_TIMER_START, { "timer" } },
     { "timer_hrtimer_expire_entry|hrtimer_expire_entry|timer_expire_entry",
       TRACE_TIMER_ENTRY,
-      { "hrtimer|timer" } },
+      { "hrtimer|timer", "hrtimer" } },
     { "timer_hrtimer_expire_exit|hrtimer_expire_exit|timer_expire_exit",
       TRACE_TIMER_EXIT,
-      { "hrtimer|timer" } },
+      { "hrtimer|timer", "hrtimer" } },
     { "block_rq_insert", TRACE_BLOCK_INSERT, { "dev", "sector", "nr_sector", "rwbs" } },
     { "block_rq_issue", TRACE_BLOCK_ISSUE, { "dev", "sector", "nr_sector", "rwbs" } },
     { "block_rq_complete", TRACE_BLOCK_COMPLETE, { "dev", "sector", "nr_sector", "rwbs", "error|errors" } },
@@ -254,9 +255,11 @@ static void decode_payload(const struct decoder *decoder, const bt_field *const 
         event->irq.name =
             event->irq.number < ARRAY_SIZE(softirq_names) ? softirq_names[event->irq.number] : "";
         break;
+    case TRACE_TIMER_START:
     case TRACE_TIMER_ENTRY:
     case TRACE_TIMER_EXIT:
         event->timer.address = (uint64_t)number_of(field[0]);
+        event->timer.high_resolution = field[1] != NULL;
         break;
     case TRACE_BLOCK_INSERT:
     case TRACE_BLOCK_ISSUE:

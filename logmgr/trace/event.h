@@ -32,6 +32,7 @@ enum trace_kind {
     TRACE_SOFTIRQ_RAISE,  /* irq; the number is the vector */
     TRACE_SOFTIRQ_ENTRY,  /* irq */
     TRACE_SOFTIRQ_EXIT,   /* irq */
+    TRACE_TIMER_START,    /* timer; a timer, but no hrtimer, is set */
     TRACE_TIMER_ENTRY,    /* timer; a timer or hrtimer expires */
     TRACE_TIMER_EXIT,     /* timer */
     TRACE_BLOCK_INSERT,   /* block */
@@ -78,6 +79,7 @@ struct trace_event {
         } irq;
         struct {
             uint64_t address;
+            bool high_resolution;
         } timer;
         struct {
             uint32_t device; /* major << 20 | minor */
@@ -94,6 +96,7 @@ struct trace_event {
         } tcp;
         struct {
             uint64_t events, packets; /* both are 0 if the tracer does not know how many */
+            int64_t from, to;         /* they lie somewhere in this time, of which events may follow */
         } lost;
     };
 };

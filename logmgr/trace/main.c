@@ -9,12 +9,14 @@
 
 static const struct subcommand commands[] = {
     { "summarize", trace_command_summarize },
+    { "path", trace_command_path },
     { 0 },
 };
 
 static const char help[] = "Usage: cms-trace [--config FILE] COMMAND [OPTION]...\n"
                            "Read and reduce traces, for cms trace and cms-agent.\n\n"
                            "  summarize TRACE  CPU time, latencies, system calls, interrupts and disk I/O\n"
+                           "  path TRACE...    what held a thread up, also across hosts\n"
                            "\ncms-trace COMMAND --help has a command's options.\n\n"
                            "Example:\n"
                            "  cms-trace summarize ~/lttng-traces/slow-job\n";

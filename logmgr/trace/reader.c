@@ -61,6 +61,36 @@ static int take_event(struct reader *reader, const bt_message *message, struct c
     return reader->handler(&event, reader->context, err);
 }
 
+static void read_time(const bt_clock_snapshot *snapshot, int64_t *time)
+{
+    int64_t ns;
+
+    if (bt_clock_snapshot_get_ns_from_origin(snapshot, &ns) == 0)
+        *time = ns;
+    else
+        bt_current_thread_clear_error();
+}
+
+/* Leaves the times as they are where the trace has none. */
+static void date_loss(const bt_message *message, int64_t *from, int64_t *to)
+{
+    if (bt_message_get_type(message) == BT_MESSAGE_TYPE_DISCARDED_EVENTS) {
+        const bt_stream *stream = bt_message_discarded_events_borrow_stream_const(message);
+        if (!bt_stream_class_discarded_events_have_default_clock_snapshots(
+                bt_stream_borrow_class_const(stream)))
+            return;
+        read_time(bt_message_discarded_events_borrow_beginning_default_clock_snapshot_const(message), from);
+        read_time(bt_message_discarded_events_borrow_end_default_clock_snapshot_const(message), to);
+    } else {
+        const bt_stream *stream = bt_message_discarded_packets_borrow_stream_const(message);
+        if (!bt_stream_class_discarded_packets_have_default_clock_snapshots(
+                bt_stream_borrow_class_const(stream)))
+            return;
+        read_time(bt_message_discarded_packets_borrow_beginning_default_clock_snapshot_const(message), from);
+        read_time(bt_message_discarded_packets_borrow_end_default_clock_snapshot_const(message), to);
+    }
+}
+
 /* A loss is told at the time of the event before it, which is 0 before the first. */
 static int take_loss(struct reader *reader, const bt_message *message, struct cms_error *err)
 {
@@ -71,6 +101,8 @@ static int take_loss(struct reader *reader, const bt_message *message, struct cm
         event.lost.events = bt_message_discarded_events_get_count(message, &count) ? count : 0;
     else
         event.lost.packets = bt_message_discarded_packets_get_count(message, &count) ? count : 0;
+    event.lost.from = event.lost.to = reader->time;
+    date_loss(message, &event.lost.from, &event.lost.to);
     return reader->handler(&event, reader->context, err);
 }
 
