@@ -95,13 +95,21 @@ test_expect_success SHARED_DATA 'the path of scp runs from its fork to its last 
         <= {(s[\"host\"], s[\"tid\"]) for s in p[\"segments\"] if s[\"kind\"] == \"running\"}"
 '
 
-test_expect_success SHARED_DATA 'paths add up on kernels with old and new event names' '
+test_expect_success SHARED_DATA 'two delayed acknowledgements are most of it, and --by name sums the threads of sshd' '
+    output_is "VM3 timer 2" jq -r ".ranking[0] | \"\(.host) \(.kind) \(.count)\"" scp.json &&
+    sshd="[.ranking[] | select(.name == \"sshd\" and .kind == \"running\").total_ns]" &&
+    cms trace path scp-2hosts/* --tid 7421 --by name --json >names.json &&
+    output_is "$(jq -c "$sshd | [add]" scp.json)" jq -c "$sshd" names.json
+'
+
+test_expect_success SHARED_DATA 'paths add up on kernels with old and new event names, and running time is the CPU time' '
     for case in arm-lager:526 sched-rotation:1668; do
         tar xzf "$SHARED_DATA/traces/${case%:*}.tar.gz" &&
         cms trace path "${case%:*}" --tid "${case#*:}" --json >path.json 2>err &&
         tiles path.json || return
     done &&
-    grep "has no interrupt events" err
+    grep "has no interrupt events" err &&
+    output_is 117821273 jq ".ranking[] | select(.tid == 1668 and .kind == \"running\").total_ns" path.json
 '
 
 test_done

@@ -362,7 +362,7 @@ static void add_random_event(uint64_t *seed, int64_t time, int64_t *running)
 static void check_tiling(const struct path *path)
 {
     size_t count;
-    struct path_share *shares = path_rank(path, &count);
+    struct path_share *shares = path_rank(path, PATH_BY_THREAD, &count);
     int64_t time = path->start, total = 0;
     for (size_t i = 0; i < path->count; i++) {
         assert_int_equal(path->segments[i].start, time);

@@ -15,6 +15,7 @@ enum {
     OPTION_TID = OPTION_FIRST,
     OPTION_SINCE,
     OPTION_UNTIL,
+    OPTION_BY,
     OPTION_JSON,
     OPTION_SEGMENTS,
     OPTION_PERFETTO,
@@ -26,6 +27,7 @@ static const struct option options[] = {
     { "since", required_argument, NULL, OPTION_SINCE },
     { "until", required_argument, NULL, OPTION_UNTIL },
     { "limit", required_argument, NULL, 'n' },
+    { "by", required_argument, NULL, OPTION_BY },
     { "segments", no_argument, NULL, OPTION_SEGMENTS },
     { "json", no_argument, NULL, OPTION_JSON },
     { "perfetto", required_argument, NULL, OPTION_PERFETTO },
@@ -42,6 +44,7 @@ static const struct command_syntax syntax = {
         "      --since TIME     start here, by its host's clock, and not at its birth\n"
         "      --until TIME     end here, and not at its exit\n"
         "  -n, --limit N        rows of the ranked table (20); 0 for all\n"
+        "      --by WHAT        rank by thread (the default), or by name for all threads of one name\n"
         "      --segments       list the path in order of time instead\n"
         "      --json           the ranking, the segments and the clocks, as one object\n"
         "      --perfetto FILE  also write trace-event JSON, for ui.perfetto.dev; - for standard output\n\n"
@@ -53,6 +56,7 @@ static const struct command_syntax syntax = {
 struct request {
     int64_t tid, since, until;
     const char *host, *perfetto;
+    enum path_grouping grouping;
     size_t rows;
     bool json, segments;
     char **traces;
@@ -75,6 +79,15 @@ static int64_t parse_time(const char *option)
     return ns;
 }
 
+static enum path_grouping parse_grouping(void)
+{
+    if (strcmp(optarg, "name") == 0)
+        return PATH_BY_NAME;
+    if (strcmp(optarg, "thread") != 0)
+        exit(command_misuse("--by: '%s' is neither thread nor name", optarg));
+    return PATH_BY_THREAD;
+}
+
 static int parse(int argc, char **argv, struct request *request)
 {
     for (int code; (code = command_next_option(argc, argv, &syntax)) != -1;) {
@@ -88,6 +101,8 @@ static int parse(int argc, char **argv, struct request *request)
             request->until = parse_time("--until");
         else if (code == 'n')
             request->rows = (size_t)command_number("-n", 0, INT32_MAX);
+        else if (code == OPTION_BY)
+            request->grouping = parse_grouping();
         else if (code == OPTION_PERFETTO)
             request->perfetto = optarg;
         request->json |= code == OPTION_JSON;
@@ -249,11 +264,11 @@ static int print(const struct request *request, const struct path *path)
         return EXIT_TROUBLE;
     output_open(&output, request->json ? OUTPUT_DATA : OUTPUT_PAGED);
     if (request->json)
-        path_print_json(&output, path);
+        path_print_json(&output, path, request->grouping);
     else if (request->segments)
         path_print_segments(&output, path);
     else
-        path_print_ranking(&output, path, request->rows);
+        path_print_ranking(&output, path, request->grouping, request->rows);
     return output_close(&output) < 0 ? EXIT_TROUBLE : EXIT_DONE;
 }
 

@@ -2,7 +2,6 @@
 #include "common/text.h"
 #include "common/timestamp.h"
 #include "logmgr/trace/path/print.h"
-#include "logmgr/trace/path/ranking.h"
 
 #include <inttypes.h>
 
@@ -37,10 +36,10 @@ static void open_labelled(struct buffer *out, const struct path *path, const str
 {
     buffer_add_char(out, '{');
     add_text(out, "host", path_host_of(path, label->host));
-    if (label->tid) {
+    if (label->tid)
         add_number(out, "tid", label->tid);
+    if (*path_text(path, label->name))
         add_text(out, "name", path_text(path, label->name));
-    }
     add_text(out, "kind", path_kind_name(label->kind));
     if (*path_text(path, label->detail))
         add_text(out, "detail", path_text(path, label->detail));
@@ -67,10 +66,10 @@ static void add_clocks(struct buffer *out, const struct path *path)
     close_with(out, "],");
 }
 
-static void add_ranking(struct buffer *out, const struct path *path)
+static void add_ranking(struct buffer *out, const struct path *path, enum path_grouping grouping)
 {
     size_t count;
-    struct path_share *shares = path_rank(path, &count);
+    struct path_share *shares = path_rank(path, grouping, &count);
     buffer_add_text(out, "\"ranking\":[");
     for (const struct path_share *share = shares; share < shares + count; share++) {
         open_labelled(out, path, &share->label);
@@ -99,7 +98,7 @@ static void add_segments(struct buffer *out, const struct path *path)
     close_with(out, "],");
 }
 
-void path_print_json(struct output *output, const struct path *path)
+void path_print_json(struct output *output, const struct path *path, enum path_grouping grouping)
 {
     struct buffer *out = &output->text;
     buffer_add_char(out, '{');
@@ -112,7 +111,7 @@ void path_print_json(struct output *output, const struct path *path)
     add_number(out, "matched", (int64_t)path->cluster->matched);
     add_number(out, "misordered", (int64_t)path->cluster->misordered);
     add_clocks(out, path);
-    add_ranking(out, path);
+    add_ranking(out, path, grouping);
     add_segments(out, path);
     close_with(out, "}");
     output_end_line(output);

@@ -4,7 +4,6 @@
 #include "common/text.h"
 #include "common/units.h"
 #include "logmgr/trace/path/print.h"
-#include "logmgr/trace/path/ranking.h"
 
 #include <inttypes.h>
 
@@ -54,7 +53,7 @@ static void print_heading(struct output *output, const struct path *path)
 {
     struct buffer *out = &output->text;
     size_t count;
-    struct path_share *kinds = path_rank_kinds(path, &count);
+    struct path_share *kinds = path_rank(path, PATH_BY_KIND, &count);
 
     buffer_add_text(out, "Critical path of ");
     add_thread(out, path->thread.name, path->thread.tid);
@@ -85,16 +84,17 @@ static void add_label(struct table *table, const struct path *path, const struct
     if (label->tid)
         add_thread(table_begin_cell(table, COLOUR_NONE), path_text(path, label->name), label->tid);
     else
-        table_add(table, COLOUR_NONE, NULL);
+        table_add(table, COLOUR_NONE, path_text(path, label->name));
     table_add(table, label->kind == PATH_UNKNOWN ? COLOUR_YELLOW : COLOUR_NONE, path_kind_name(label->kind));
     text_add_printable(table_begin_cell(table, COLOUR_NONE), span_of(path_text(path, label->detail)));
 }
 
-void path_print_ranking(struct output *output, const struct path *path, size_t rows)
+void path_print_ranking(struct output *output, const struct path *path, enum path_grouping grouping,
+                        size_t rows)
 {
     struct table table = { .right_aligned = 0xf };
     size_t count;
-    struct path_share *shares = path_rank(path, &count);
+    struct path_share *shares = path_rank(path, grouping, &count);
     size_t shown = rows && rows < count ? rows : count;
     int64_t rest = path->end - path->start;
 
@@ -113,6 +113,8 @@ void path_print_ranking(struct output *output, const struct path *path, size_t r
     if (shown < count) {
         buffer_printf(&output->text, "and %.3f ms (%.1f%%) in %zu more; -n 0 shows all", milliseconds(rest),
                       percent(path, rest), count - shown);
+        if (grouping == PATH_BY_THREAD && percent(path, rest) > 25)
+            buffer_add_text(&output->text, ", and --by name sums threads of one name");
         output_end_line(output);
     }
     free(shares);

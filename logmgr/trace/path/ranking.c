@@ -10,7 +10,14 @@ static int compare_shares(const void *left, const void *right)
     return memcmp(&a->label, &b->label, sizeof(a->label));
 }
 
-static struct path_share *rank(const struct path *path, bool by_kind, size_t *count)
+static struct path_label group_of(struct path_label label, enum path_grouping grouping)
+{
+    if (grouping == PATH_BY_NAME)
+        label.tid = 0;
+    return grouping == PATH_BY_KIND ? (struct path_label){ .kind = label.kind } : label;
+}
+
+struct path_share *path_rank(const struct path *path, enum path_grouping grouping, size_t *count)
 {
     struct string_table labels = { 0 };
     size_t capacity = 0;
@@ -18,8 +25,7 @@ static struct path_share *rank(const struct path *path, bool by_kind, size_t *co
     *count = 0;
     for (const struct path_segment *segment = path->segments; segment < path->segments + path->count;
          segment++) {
-        struct path_label label =
-            by_kind ? (struct path_label){ .kind = segment->label.kind } : segment->label;
+        struct path_label label = group_of(segment->label, grouping);
         uint32_t number = memory_intern(&labels, span_make(&label, sizeof(label)));
         if (number == *count) {
             shares = memory_grow(shares, *count, &capacity, sizeof(*shares));
@@ -34,14 +40,4 @@ static struct path_share *rank(const struct path *path, bool by_kind, size_t *co
     string_table_release(&labels);
     qsort(shares, *count, sizeof(*shares), compare_shares);
     return shares;
-}
-
-struct path_share *path_rank(const struct path *path, size_t *count)
-{
-    return rank(path, false, count);
-}
-
-struct path_share *path_rank_kinds(const struct path *path, size_t *count)
-{
-    return rank(path, true, count);
 }

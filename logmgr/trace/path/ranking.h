@@ -10,10 +10,13 @@ struct path_share {
     size_t count;
 };
 
-/* The largest first. The caller frees them. */
-struct path_share *path_rank(const struct path *path, size_t *count);
+enum path_grouping {
+    PATH_BY_THREAD,
+    PATH_BY_NAME, /* threads of one name together; the labels have no tid */
+    PATH_BY_KIND, /* the labels have nothing but a kind */
+};
 
-/* The same by kind alone. */
-struct path_share *path_rank_kinds(const struct path *path, size_t *count);
+/* The largest first. The caller frees them. */
+struct path_share *path_rank(const struct path *path, enum path_grouping grouping, size_t *count);
 
 #endif
