@@ -56,7 +56,7 @@ static void drop(struct uplink_queue *queue, struct item *item)
 void uplink_queue_destroy(struct uplink_queue *queue)
 {
     while (queue->items)
-        drop(queue, queue->items);
+        drop(queue, queue->items); /* NOLINT(clang-analyzer-unix.Malloc): uthash moves the head */
     pthread_mutex_destroy(&queue->lock);
     free(queue);
 }
@@ -80,6 +80,7 @@ static void add(struct uplink_queue *queue, const struct item *given)
         queue->bytes += strlen(item->json);
         queue->last = item;
     }
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): uthash moves the head */
     while (queue->items != queue->last && (queue->items->time < oldest || queue->bytes > KEEP_BYTES))
         drop(queue, queue->items);
     pthread_mutex_unlock(&queue->lock);

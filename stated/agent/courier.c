@@ -11,6 +11,9 @@
 
 /* Between small batches, so that a chatty node makes few of them. */
 #define LINGER (200 * USEC_PER_MSEC)
+/* A connection serves the next batch if that comes so soon. An old one might have died unnoticed, and a batch
+ * that was written to it could go to no other manager. */
+#define KEEP_TIME (2 * USEC_PER_SEC)
 #define LONGEST_PAUSE (4 * USEC_PER_SEC)
 #define FAREWELL_TIME (2 * USEC_PER_SEC)
 #define FAREWELL_POLL (20 * USEC_PER_MSEC)
@@ -30,6 +33,7 @@ struct courier {
     size_t manager;   /* where it is to go */
     bool is_in_doubt; /* that one may have it, and no other would know it again */
     bool is_announced;
+    struct transport *connection; /* to it, or NULL */
 };
 
 static int64_t count_lines(struct span text)
@@ -64,6 +68,12 @@ static int64_t read_answer(struct courier *courier, struct call *call, struct cm
     return lost;
 }
 
+static void hang_up(struct courier *courier)
+{
+    transport_close(courier->connection);
+    courier->connection = NULL;
+}
+
 static int64_t try_manager(struct courier *courier, struct cms_error *err)
 {
     const struct endpoint *manager = &courier->managers->endpoints[courier->manager];
@@ -77,11 +87,16 @@ static int64_t try_manager(struct courier *courier, struct cms_error *err)
     const struct call_request request = {
         .http = { "POST", "/v1/log", span_of(query), buffer_span(&batch->lines) },
         .only = manager,
+        .kept = &courier->connection,
     };
     struct call *call = memory_require(call_open(courier->managers, &request, &courier->waiter, NULL));
     int64_t lost = read_answer(courier, call, err);
+    if (lost >= 0 && call_status(call) == 200) /* only a finished answer leaves its connection */
+        call_next(call, NO_DEADLINE, &(struct span){ 0 }, err);
     courier->is_in_doubt |= call_may_have_acted(call);
     call_close(call);
+    if (lost < 0)
+        hang_up(courier);
     if (lost < 0 && !courier->is_in_doubt && courier->managers->count > 1) {
         courier->manager = (courier->manager + 1) % courier->managers->count;
         courier->is_announced = false;
@@ -105,6 +120,19 @@ static void recall_doubt(struct courier *courier)
 static void rest(struct courier *courier, int64_t time)
 {
     waiter_wait(&courier->waiter, NULL, clock_steady() + time, NULL);
+}
+
+/* A manager that has ended shows as input on the connection. */
+static void keep_connection_briefly(struct courier *courier)
+{
+    int64_t deadline = clock_steady() + KEEP_TIME;
+
+    if (!courier->connection)
+        return;
+    bool has_more = spool_await(courier->spool, deadline);
+    struct pollfd state = { .fd = transport_poll(courier->connection).fd, .events = POLLIN };
+    if (!has_more || poll(&state, 1, 0) != 0)
+        hang_up(courier);
 }
 
 static void deliver(struct courier *courier)
@@ -150,7 +178,9 @@ static void *run(void *context)
         else
             deliver(courier);
         buffer_release(&courier->batch.lines);
+        keep_connection_briefly(courier);
     }
+    hang_up(courier);
     return NULL;
 }
 
@@ -175,8 +205,7 @@ void courier_stop(struct courier *courier)
 
     if (!courier)
         return;
-    while (!spool_is_empty(courier->spool) && !outage_get(&courier->outage, NULL) &&
-           clock_steady() < deadline)
+    while (spool_await(courier->spool, 0) && !outage_get(&courier->outage, NULL) && clock_steady() < deadline)
         rest(courier, FAREWELL_POLL);
     spool_interrupt(courier->spool);
     waiter_cancel(&courier->waiter);

@@ -2,7 +2,7 @@
 #ifndef AGENT_ONCE_H
 #define AGENT_ONCE_H
 
-#define ONCE_USAGE "cms-agent --once [--json] [--config FILE]    (prints what the monitors find)\n"
+#define ONCE_USAGE "       cms-agent --once [--json] [--config FILE]    (print what the monitors find)\n"
 
 /* Returns the exit status, or -1 if the arguments do not ask for it. */
 int once_main(int argc, char **argv);

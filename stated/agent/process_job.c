@@ -114,7 +114,7 @@ static bool read_process(int root, int pid, struct process *process, struct buff
     process->effective_uid = strtoll(end, NULL, 10);
     /* Any user can name a program so, but not run it as root or as us. */
     bool is_daemon = process->real_uid == 0 || process->real_uid == geteuid();
-    process->is_slurmstepd = is_daemon && span_is(name, "slurmstepd");
+    process->is_slurmstepd = is_daemon && span_starts_with(name, "slurmstepd"); /* Debian adds -wlm */
     process->is_pbs_mom = is_daemon && span_is(name, "pbs_mom");
     return true;
 }

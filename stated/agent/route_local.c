@@ -20,12 +20,12 @@ struct visit {
 };
 
 /* What a record said of itself and cannot be vouched for is kept in a field. */
-static void overrule(struct visit *visit, struct record *record, struct span *part, struct span truth,
+static void overrule(struct visit *visit, struct record *record, struct span *part, const char *truth,
                      const char *field)
 {
-    if (part->len && !span_equal(*part, truth))
+    if (part->len && (!*truth || !span_is(*part, truth)))
         record_set_field(record, &visit->scratch, span_of(field), *part);
-    *part = truth;
+    *part = span_of(truth);
 }
 
 static int take_record(void *context, const json_t *object, struct cms_error *err)
@@ -37,9 +37,9 @@ static int take_record(void *context, const json_t *object, struct cms_error *er
     if (record_from_json(&record, object, &visit->scratch, err) < 0)
         return -1;
     if (!span_is(record.host, visit->caller->host))
-        overrule(visit, &record, &record.host, span_of(visit->agent->settings->name), "claimed_host");
+        overrule(visit, &record, &record.host, visit->agent->settings->name, "claimed_host");
     if (!visit->is_trusted || !record.job.len)
-        overrule(visit, &record, &record.job, buffer_span(&visit->job), "claimed_job");
+        overrule(visit, &record, &record.job, buffer_text(&visit->job), "claimed_job");
     record_set_field(&record, &visit->scratch, span_of("uid"), span_of(visit->uid));
     if (buffer_len(&visit->lines) > SPOOL_ADDITION_MAX) /* the spool will refuse it all */
         return 0;

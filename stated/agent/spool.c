@@ -273,12 +273,14 @@ void spool_interrupt(struct spool *spool)
     pthread_mutex_unlock(&spool->lock);
 }
 
-bool spool_is_empty(struct spool *spool)
+bool spool_await(struct spool *spool, int64_t deadline)
 {
     pthread_mutex_lock(&spool->lock);
-    bool is_empty = !spool->files;
+    while (!spool->files && !spool->is_interrupted && clock_steady() < deadline)
+        clock_wait(&spool->changed, &spool->lock, deadline);
+    bool has_batch = spool->files;
     pthread_mutex_unlock(&spool->lock);
-    return is_empty;
+    return has_batch;
 }
 
 void spool_add_status(struct spool *spool, json_t *status, json_t *problems)

@@ -52,6 +52,8 @@ struct spool_batch {
     struct buffer manager; /* the one that may have taken it before a restart; else empty */
 };
 
+/* Waits until there is a batch, or until the deadline on clock_steady(). Returns whether there is one. */
+bool spool_await(struct spool *spool, int64_t deadline);
 /* Waits for the oldest batch, which takes no more records from then on. False after spool_interrupt(). */
 bool spool_take(struct spool *spool, struct spool_batch *batch);
 /* Must succeed before the batch goes to a manager; NULL says that none can have it. */
@@ -61,7 +63,6 @@ int spool_announce(struct spool *spool, const struct spool_batch *batch, const c
 void spool_finish(struct spool *spool, int64_t lost);
 void spool_interrupt(struct spool *spool);
 
-bool spool_is_empty(struct spool *spool);
 void spool_add_status(struct spool *spool, json_t *status, json_t *problems);
 
 #endif

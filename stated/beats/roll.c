@@ -56,7 +56,7 @@ static void drop_beat(struct roll *roll, struct beat *beat)
 void roll_release(struct roll *roll)
 {
     while (roll->beats)
-        drop_beat(roll, roll->beats);
+        drop_beat(roll, roll->beats); /* NOLINT(clang-analyzer-unix.Malloc): uthash moves the head */
 }
 
 static void take_inventory(struct beat *beat, json_t *inventory)

@@ -6,7 +6,7 @@ import subprocess
 import time
 from pathlib import Path
 
-from processes import BenchError, free_port, memory_of
+from processes import BenchError, Command, free_port, memory_of
 from system_cms import Stack
 
 HEAD = ("logmgrd", "stated-1", "triggerd", "mariadbd")
@@ -63,7 +63,7 @@ def measure_agent(stack: Stack, build: Path, config: Path, seconds: int) -> dict
         stack.runner.wait_until("the agent's heartbeat", lambda: nodes_judged(stack) == 1, 0.2, 60)
         time.sleep(SETTLE_SECONDS)
         (stack.folder / "summary.jsonl").write_bytes(b"".join(
-            json.dumps({key: value for key, value in json.loads(line).items() if key != "time"}).encode() + b"\n"
+            json.dumps(json.loads(line) | {"time": None}).encode() + b"\n"
             for line in stack.run("export", "--type", "monitor.readings").splitlines()))
         figures = {"agent-cpu": 100 * cores_used([agent.pid], seconds)[0],
                    "agent-memory": memory_of(agent.pid) / 1e6}
@@ -73,7 +73,7 @@ def measure_agent(stack: Stack, build: Path, config: Path, seconds: int) -> dict
 
 def measure_head(stack: Stack, build: Path, config: Path, seconds: int, count: int) -> dict[str, float]:
     nodes = f"nid[00000-{count - 1:05d}]"
-    command = [build / "tests/bench/agent-swarm", config, str(count), stack.folder / "summary.jsonl"]
+    command: Command = [build / "tests/bench/agent-swarm", config, str(count), stack.folder / "summary.jsonl"]
     with stack.runner.background(command) as swarm:
         stack.runner.wait_until("the simulated agents",
                                 lambda: swarm.poll() is not None or nodes_judged(stack) >= count, 1, 300)

@@ -61,7 +61,6 @@ ROWS = [
     Row("TCP syslog through 200 rules, a second", "rules", "sec", at_least=20),
     Row("CPU time of the trigger daemon a message, microseconds", "rules-cpu"),
     Row("Firings of the 200 rules, which must be the same", "rules-fired", "sec"),
-    Row("Their firings, which must be the same", "rules-fired", "sec"),
     Row("The agent with its default monitors, % of a core", "agent-cpu", at_most=0.1),
     Row("Peak memory of the agent, MB", "agent-memory", at_most=10),
     Row("The head with all simulated agents, cores", "agents-head", at_most=0.5),

@@ -38,7 +38,7 @@ static void deliver_all(struct spool *spool, struct buffer *out)
 {
     struct spool_batch batch = { 0 };
 
-    while (!spool_is_empty(spool) && spool_take(spool, &batch)) {
+    while (spool_await(spool, 0) && spool_take(spool, &batch)) {
         assert_int_equal(spool_announce(spool, &batch, "head", NULL), 0);
         buffer_add_span(out, buffer_span(&batch.lines));
         spool_finish(spool, 0);
@@ -106,7 +106,7 @@ static void the_pinned_mark_outlasts_its_batch_and_a_flood_of_others(void **unus
     spool = open_spool();
     assert_int_equal(spool_pinned_mark(spool, "kmsg:a"), 41);
     assert_int_equal(add(spool, "{}\n", key, 1), 0);
-    assert_true(spool_is_empty(spool));
+    assert_false(spool_await(spool, 0));
     spool_close(spool);
     buffer_release(&out);
 }
