@@ -70,7 +70,7 @@ void manager_offer_means(void *state, struct daemon_means *means)
 {
     const struct manager *manager = state;
 
-    means->has_database = manager->database != NULL;
+    means->tokens = manager->database ? &token_table : NULL;
     means->upstream = manager->database ? NULL : forwarder_above(manager->forwarder);
     means->dir = manager->started_with->journal.dir;
     means->record = add_own_record;

@@ -24,7 +24,7 @@ static const struct http_route routes[] = {
 static void offer_means(void *state, struct daemon_means *means)
 {
     (void)state;
-    means->has_database = true;
+    means->tokens = &token_table;
 }
 
 static const struct daemon_type stated = {

@@ -7,6 +7,7 @@
 #include "common/config_sections.h"
 #include "common/endpoint.h"
 #include "server/http.h"
+#include "server/token_table.h"
 
 struct record;
 struct service;
@@ -14,10 +15,10 @@ struct service;
 /* What a daemon has that access control can use. What it leaves zeroed is done through the "client" section.
  */
 struct daemon_means {
-    bool has_database;        /* the tokens are read from there */
-    struct service *upstream; /* else these daemons are asked for them */
-    const char *dir;          /* a private folder, where a copy of them outlasts a restart */
-    const char *host;         /* for its records, if not this machine's name */
+    const struct token_table *tokens; /* if the tokens are read from the database */
+    struct service *upstream;         /* else these daemons are asked for them */
+    const char *dir;                  /* a private folder, where a copy of them outlasts a restart */
+    const char *host;                 /* for its records, if not this machine's name */
     int (*record)(void *state, struct record *record); /* as audit_sink */
 };
 

@@ -44,13 +44,15 @@ static int start_tokens(struct daemon_guard *guard, const struct daemon_means *m
                         const struct daemon_config *config, struct http_router *router, struct cms_error *err)
 {
     static const struct http_route route = { "GET", "/v1/token/digests", ROLE_AGENT, route_token_digests };
-    struct token_source source = { .dir = means->dir, .after_look = review_tokens, .context = router };
+    struct token_source source = {
+        .table = means->tokens, .dir = means->dir, .after_look = review_tokens, .context = router
+    };
 
-    if (!means->has_database && !listens_on_tcp(config->listen))
+    if (!means->tokens && !listens_on_tcp(config->listen))
         return 0; /* nobody will show it a token */
-    if (!means->has_database)
+    if (!means->tokens)
         source.upstream = means->upstream ? means->upstream : &guard->cms->mirrors;
-    else if (!(source.database = database_create(
+    else if (!(source.database = means->tokens->open(
                    config_setting_get_member(config_file_root(config->file), "database"), err)))
         return -1;
     guard->tokens = token_keeper_start(&source);
@@ -67,7 +69,7 @@ struct daemon_guard *daemon_guard_start(const struct daemon_type *type, void *st
 
     if (type->offer_means)
         type->offer_means(state, &means);
-    bool is_client = !means.record || (!means.has_database && !means.upstream);
+    bool is_client = !means.record || (!means.tokens && !means.upstream);
     if ((is_client && !(guard->cms = cms_open(config_path, err))) ||
         start_tokens(guard, &means, config, router, err) < 0) {
         daemon_guard_stop(guard);

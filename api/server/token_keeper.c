@@ -34,16 +34,6 @@ struct token_keeper {
     struct cms_error failure;
 };
 
-static int read_database(struct token_keeper *keeper, int64_t stamp, struct buffer *text,
-                         struct cms_error *err)
-{
-    struct database_connection *connection = database_acquire(keeper->source.database, err);
-    int result = connection ? token_set_read_table(connection, stamp, text, err) : -1;
-
-    database_release(connection);
-    return result;
-}
-
 static int read_upstream(struct token_keeper *keeper, int64_t stamp, struct buffer *text,
                          struct cms_error *err)
 {
@@ -110,8 +100,9 @@ static int look(struct token_keeper *keeper, struct token_set **newer, struct cm
 {
     int64_t stamp = keeper->set ? token_set_stamp(keeper->set) : -1;
     struct buffer text = { 0 };
-    int result = keeper->source.database ? read_database(keeper, stamp, &text, err)
-                                         : read_upstream(keeper, stamp, &text, err);
+    int result = keeper->source.database
+                     ? keeper->source.table->read(keeper->source.database, stamp, &text, err)
+                     : read_upstream(keeper, stamp, &text, err);
 
     memory_require_buffer(&text);
     if (result == 0 && (buffer_len(&text) || !keeper->set) &&
@@ -186,10 +177,10 @@ void token_keeper_stop(struct token_keeper *keeper)
     pthread_cond_broadcast(&keeper->changed);
     pthread_mutex_unlock(&keeper->lock);
     if (keeper->source.database)
-        database_shut_down(keeper->source.database);
+        keeper->source.table->shut_down(keeper->source.database);
     pthread_join(keeper->thread, NULL);
     if (keeper->source.database)
-        database_destroy(keeper->source.database);
+        keeper->source.table->close(keeper->source.database);
     token_set_destroy(keeper->set);
     buffer_release(&keeper->path);
     free(keeper);

@@ -4,11 +4,12 @@
 #define SERVER_TOKEN_KEEPER_H
 
 #include "lib/call.h"
-#include "server/database.h"
 #include "server/token_set.h"
+#include "server/token_table.h"
 
 struct token_source {
-    struct database *database; /* the keeper takes it over; if NULL, it asks upstream */
+    struct database *database;       /* the keeper takes it over; if NULL, it asks upstream */
+    const struct token_table *table; /* with a database */
     struct service *upstream;
     const char *dir; /* for the copy; may be NULL */
     /* Called on the keeper's thread after each look at the source. */

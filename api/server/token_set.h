@@ -22,9 +22,4 @@ size_t token_set_count(const struct token_set *set);
 int token_set_find(const struct token_set *set, const char *digest, int64_t now, struct identity *identity,
                    struct cms_error *err);
 
-/* Appends the set in the database as text; or nothing, if its stamp is still this one. */
-struct database_connection;
-int token_set_read_table(struct database_connection *connection, int64_t known_stamp, struct buffer *text,
-                         struct cms_error *err);
-
 #endif
