@@ -90,6 +90,11 @@ static int apply_new_config(struct daemon *daemon, json_t *fixed, struct cms_err
     return 0;
 }
 
+int64_t daemon_started(void)
+{
+    return running->started;
+}
+
 int daemon_reload(struct cms_error *err)
 {
     static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;

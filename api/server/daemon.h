@@ -63,6 +63,8 @@ struct daemon_type {
 /* Runs in the foreground until SIGTERM or SIGINT. Returns the exit status: 0, or 2 after an error. */
 int daemon_main(const struct daemon_type *type, int argc, char **argv);
 
+/* For a handler: clock_now() before the daemon took any input. */
+int64_t daemon_started(void);
 /* For a handler: does what SIGHUP does, so the reload callback runs on its thread. Reloads take turns. */
 int daemon_reload(struct cms_error *err);
 

@@ -28,6 +28,7 @@ struct child {
     struct subprocess_result *result;
     pid_t pid;
     struct pollfd outputs[2];
+    int tether[2];
 };
 
 static void close_descriptor(int *fd)
@@ -139,8 +140,9 @@ static int spawn_as_user(struct child *child, const int streams[STREAMS])
 
 static int start(struct child *child)
 {
+    if (child->subprocess->dies_with_us && pipe2(child->tether, O_CLOEXEC) < 0)
+        return errno;
     int streams[STREAMS] = { open_input(child->subprocess->input), -1, -1 };
-
     for (int i = 1; i < STREAMS && streams[i - 1] >= 0; i++)
         streams[i] = open_output(&child->outputs[i - 1]);
     int errnum =
@@ -148,6 +150,17 @@ static int start(struct child *child)
     for (int i = 0; i < STREAMS; i++)
         close_descriptor(&streams[i]);
     return errnum;
+}
+
+/* When one end of a pipe is closed, Linux signals the owner of the other. Both ends are ours alone, so our
+ * death kills the group, of which PR_SET_PDEATHSIG would reach only the leader. */
+static void set_tether(const struct child *child, bool is_armed)
+{
+    for (size_t i = 0; i < ARRAY_SIZE(child->tether) && child->tether[i] >= 0; i++) {
+        fcntl(child->tether[i], F_SETOWN, -child->pid);
+        fcntl(child->tether[i], F_SETSIG, SIGKILL);
+        fcntl(child->tether[i], F_SETFL, is_armed ? O_ASYNC : 0);
+    }
 }
 
 /* Returns whether anything came. */
@@ -219,12 +232,19 @@ static int explain(const char *program, const struct subprocess_result *result, 
 int subprocess_run(const struct subprocess *subprocess, struct subprocess_result *result,
                    struct cms_error *err)
 {
-    struct child child = { subprocess, result, 0, { { .fd = -1 }, { .fd = -1 } } };
+    struct child child = { subprocess, result, 0, { { .fd = -1 }, { .fd = -1 } }, { -1, -1 } };
     int status = W_EXITCODE(UINT8_MAX, 0), start_error = start(&child);
-    int errnum = start_error ? 0 : await_end(&child, &status);
+    int errnum = 0;
 
-    close_descriptor(&child.outputs[0].fd);
-    close_descriptor(&child.outputs[1].fd);
+    if (!start_error) {
+        set_tether(&child, true);
+        errnum = await_end(&child, &status);
+        set_tether(&child, false);
+    }
+    for (size_t i = 0; i < ARRAY_SIZE(child.outputs); i++) {
+        close_descriptor(&child.outputs[i].fd);
+        close_descriptor(&child.tether[i]);
+    }
     result->exit_code = !start_error && WIFEXITED(status) ? WEXITSTATUS(status) : -1;
     result->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
     if (start_error)

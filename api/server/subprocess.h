@@ -15,6 +15,7 @@ struct subprocess {
     int64_t timeout;              /* microseconds */
     size_t max_output;            /* for each of its two outputs; more is read and dropped */
     const atomic_bool *cancelled; /* ends it like a timeout once it is true; may be NULL */
+    bool dies_with_us;            /* its group is killed if this process dies first, however that comes */
     /* Whom it runs as, with its groups loaded; NULL for this process's user. With one, argv[0] is a path, the
      * environment must be given, and it starts in the root folder. */
     const struct account *user;

@@ -6,6 +6,7 @@
 #include "common/record_json.h"
 #include "common/text.h"
 #include "logmgr/query/veil.h"
+#include "server/daemon.h"
 #include "server/memory.h"
 
 #include <errno.h>
@@ -34,7 +35,7 @@ struct tail {
     struct veil *veil; /* for a user without a role */
     int64_t next_heartbeat, last_wake, began;
     uint64_t first_end; /* of the journal, when the tail began */
-    bool has_warned_of_regex, has_caught_up;
+    bool has_warned_of_regex, has_caught_up, has_told_start;
 };
 
 static void add_cursor(struct tail *tail)
@@ -53,6 +54,11 @@ static void add_clock(struct tail *tail, int64_t time)
 {
     buffer_add_text(&tail->answer.lines, ",\"clock\":");
     buffer_add_number(&tail->answer.lines, (uint64_t)time);
+    if (tail->has_told_start || time < daemon_started())
+        return;
+    buffer_add_text(&tail->answer.lines, ",\"started\":");
+    buffer_add_number(&tail->answer.lines, (uint64_t)daemon_started());
+    tail->has_told_start = true;
 }
 
 static void add_gap(struct tail *tail, const char *cause)

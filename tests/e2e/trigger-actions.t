@@ -67,7 +67,7 @@ sleepers_are_gone() {
 }
 
 test_expect_success 'nodes that are added while it runs are known' '
-    start_stack && start_triggerd "max_running = 2; sendmail = \"sendmail\"; mail_from = \"cms@example.org\";" &&
+    start_stack && start_triggerd "max_running = 3; sendmail = \"sendmail\"; mail_from = \"cms@example.org\";" &&
     cms-triggerd --config triggerd.conf --check &&
     { echo name && seq -f n%g 9; } >nodes.csv && cms node import nodes.csv && cms node set "n[1-8]" --state up &&
     wait_until triggerd_shows "[.ok, .triggers.nodes, .triggers.rules] | @tsv" "true	9	15"
@@ -168,13 +168,13 @@ test_expect_success 'a bad file leaves the old rules, until a reload mends it' '
     rm rules/bad.conf && output_is 15 reload_rules && triggerd_shows .ok true
 '
 
-test_expect_success 'hung rules that fill every place delay no other' '
+test_expect_success 'hung rules delay no other' '
     seq 5 | cms log -t hang && wait_until sleepers_are 2 &&
     cms log -t quick x && wait_until results_are quick ok && rule_shows hang-a "[.running, .waiting]" "[1,4]"
 '
 
-test_expect_success 'after a crash they are reported and not repeated, and those that waited run' '
-    kill_triggerd && xargs kill <sleepers && rm sleepers && start_triggerd &&
+test_expect_success 'a crash ends them; they are reported and not repeated, and those that waited run' '
+    kill_triggerd && wait_until sleepers_are_gone && rm sleepers && start_triggerd &&
     wait_until results_are hang-a interrupted && wait_until sleepers_are 2 &&
     rule_shows hang-a "[.running, .waiting]" "[1,3]" && fired_is hang-a 5
 '
@@ -185,8 +185,13 @@ test_expect_success 'a stop ends what still runs, and says so' '
 '
 
 test_expect_success 'a damaged state is set aside, and runs nothing again' '
-    echo x >>own-state/state && start_triggerd && test -f own-state/state.damaged &&
+    printf xx | dd of=own-state/state bs=1 seek=60 conv=notrunc && start_triggerd && test -f own-state/state.damaged &&
     catch_up && count_is 1 --type trigger.error "set aside" && fired_is hang-a 5 && ! test -e sleepers
+'
+
+test_expect_success 'max_running holds for all rules together' '
+    kill_triggerd && start_triggerd "max_running = 1;" && cms log -t hang x && catch_up &&
+    wait_until sleepers_are 1 && triggerd_shows "[.triggers | .running, .waiting] | @tsv" "1	1"
 '
 
 test_done

@@ -320,6 +320,60 @@ static void forged_lines_do_not_make_a_rule_skip_trusted_ones(void **unused)
     rig_stop(&rig);
 }
 
+static void a_firing_saves_little_however_large_the_windows(void **unused)
+{
+    struct buffer saved = { 0 };
+    struct rig rig;
+
+    (void)unused;
+    rig_start(&rig, ENGINE_LIVE, PER_HOST("threshold = { count = 99999; within = 99; };") "," CAUSE);
+    for (int i = 0; i < 20000; i++) {
+        char host[16];
+        snprintf(host, sizeof(host), "h%d", i);
+        rig_feed(&rig, line_at(0, host, "A"));
+        rig_feed(&rig, line_at(0, "n1", "A"));
+    }
+    engine_save(rig.engine, &saved);
+    assert_true(buffer_len(&saved) > 1 << 20);
+    buffer_clear(&saved);
+    expect(&rig, "1 n1 A, 1 n1 C", "1 cause n1; ");
+    engine_save_changes(rig.engine, &saved);
+    assert_in_range(buffer_len(&saved), 1, 1000);
+    buffer_release(&saved);
+    rig_stop(&rig);
+}
+
+static void an_outage_is_no_silence_no_missing_line_and_no_recovery(void **unused)
+{
+    static const char *const cases[][2] = {
+        { PER_HOST("silence = 10;"), "110 r n2; 115 r n1; " },
+        { PER_HOST("missing = { match = { text = \"B\"; }; within = 10; };"), "110 r n1; 110 r n2; " },
+        { PER_HOST("recovery = { within = 10; };"),
+          "0 r n1; 1 r n2; 110 r n2 recovered; 115 r n1 recovered; " },
+    };
+    struct rig rig;
+
+    (void)unused;
+    for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+        rig_start(&rig, ENGINE_LIVE, cases[i][0]);
+        play(&rig, "0 n1 A, 1 n2 A");
+        engine_excuse_outage(rig.engine, START + 100 * USEC_PER_SEC);
+        expect(&rig, "105 n1 A, 200", cases[i][1]);
+        rig_stop(&rig);
+    }
+}
+
+static void a_silence_in_an_old_backlog_runs_nothing(void **unused)
+{
+    struct rig rig;
+
+    (void)unused;
+    rig_start(&rig, ENGINE_LIVE, RULE("silence = 10;"));
+    engine_advance_to(rig.engine, START + 10 * USEC_PER_SEC, START + USEC_PER_DAY);
+    expect(&rig, "", "10 trigger.stale; ");
+    rig_stop(&rig);
+}
+
 int main(void)
 {
     static const struct CMUnitTest others[] = {
@@ -334,6 +388,9 @@ int main(void)
         cmocka_unit_test(a_storm_stays_inside_its_caps_across_restarts),
         cmocka_unit_test(a_regex_that_is_slow_at_every_start_is_cut_off),
         cmocka_unit_test(a_regex_that_only_scans_again_and_again_is_cut_off),
+        cmocka_unit_test(a_firing_saves_little_however_large_the_windows),
+        cmocka_unit_test(an_outage_is_no_silence_no_missing_line_and_no_recovery),
+        cmocka_unit_test(a_silence_in_an_old_backlog_runs_nothing),
         cmocka_unit_test(forged_lines_do_not_make_a_rule_skip_trusted_ones),
     };
     struct CMUnitTest tests[ARRAY_SIZE(stories) + ARRAY_SIZE(others)];

@@ -363,6 +363,54 @@ static void restarts_reloads_and_replay_change_no_firing(void **unused)
     buffer_release(&rules);
 }
 
+/* The copy is only ever given changes, and must then save the very bytes that the engine does. */
+static void follow_by_changes(struct rig *rig, const struct plan *plan, uint64_t *seed)
+{
+    struct engine *copy = engine_create(rig->rules, rig->mode, &rig->world);
+    struct buffer saved = { 0 }, copied = { 0 };
+
+    for (int i = 0; i < LINES; i++) {
+        rig_feed(rig, record_of(&plan->lines[i]));
+        if (pick(seed, 0, 40) == 0)
+            engine_mute(rig->engine, "r", "n1", pick(seed, 0, 1) ? START + USEC_PER_DAY : 0, NULL);
+        if (pick(seed, 0, 40) == 0)
+            engine_excuse_outage(rig->engine, record_of(&plan->lines[i]).time);
+        if (i && pick(seed, 0, 3))
+            continue;
+        buffer_clear(&saved);
+        (i ? engine_save_changes : engine_save)(rig->engine, &saved);
+        assert_int_equal(engine_restore(copy, buffer_span(&saved), NULL), 0);
+        if (pick(seed, 0, 3))
+            continue;
+        buffer_clear(&saved);
+        buffer_clear(&copied);
+        engine_save(rig->engine, &saved);
+        engine_save(copy, &copied);
+        assert_span_equal(buffer_span(&copied), buffer_span(&saved));
+    }
+    engine_destroy(copy);
+    buffer_release(&saved);
+    buffer_release(&copied);
+}
+
+static void saved_changes_add_up_to_the_whole(void **unused)
+{
+    struct buffer rules = { 0 };
+    uint64_t seed = 4;
+    struct plan plan;
+    struct rig rig;
+
+    (void)unused;
+    for (int round = 0; round < ROUNDS; round++) {
+        make_plan(&plan, &seed);
+        plan.gather = sometimes(&seed, 10);
+        rig_start(&rig, ENGINE_LIVE, write_rules(&rules, &plan));
+        follow_by_changes(&rig, &plan, &seed);
+        rig_stop(&rig);
+    }
+    buffer_release(&rules);
+}
+
 static void damaged_state_is_refused_whole(void **unused)
 {
     struct buffer rules = { 0 }, saved = { 0 }, muted = { 0 };
@@ -396,6 +444,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_engine_does_as_the_model),
         cmocka_unit_test(restarts_reloads_and_replay_change_no_firing),
+        cmocka_unit_test(saved_changes_add_up_to_the_whole),
         cmocka_unit_test(damaged_state_is_refused_whole),
     };
 

@@ -115,7 +115,8 @@ void program_run(const struct attempt *attempt, const json_t *arguments, struct 
                                      .input = input,
                                      .timeout = member_number(attempt->step, "timeout"),
                                      .max_output = (size_t)member_number(attempt->step, "max_output"),
-                                     .cancelled = attempt->cancelled };
+                                     .cancelled = attempt->cancelled,
+                                     .dies_with_us = true };
     struct account account = { 0 };
     struct cms_error err;
 

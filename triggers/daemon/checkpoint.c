@@ -14,10 +14,11 @@
 #include <xxhash.h>
 
 #define MAGIC "cms-triggerd\n"
+#define ENTRY_MARK "\377entry\377\n"
 
 enum {
-    VERSION = 1,
-    MAX_FILE_BYTES = 1 << 30
+    VERSION = 2,
+    MAX_FILE_BYTES = INT_MAX
 };
 
 void checkpoint_add_number(struct buffer *out, int64_t number)
@@ -68,42 +69,62 @@ struct span checkpoint_take_bytes(struct checkpoint_reader *reader)
     return take_exactly(reader, (uint64_t)checkpoint_take_number(reader));
 }
 
-static int64_t checksum(struct span bytes)
+static uint64_t checksum(struct span bytes, uint64_t seed)
 {
-    return (int64_t)XXH3_64bits(bytes.data, bytes.len);
+    return XXH3_64bits_withSeed(bytes.data, bytes.len, seed);
 }
 
-static int write_file(const struct folder *folder, const char *name, struct span bytes, struct cms_error *err)
+/* At the file's size, which is 0 for a new one. */
+static int write_entry(struct checkpoint *file, const char *name, struct span entry, struct cms_error *err)
 {
-    int fd = folder_open_file(folder, name, O_WRONLY | O_CREAT | O_TRUNC, err);
+    uint64_t offset = file->size, sum = checksum(entry, offset ? file->seed : 0);
+    int fd = folder_open_file(file->folder, name, offset ? O_WRONLY : O_WRONLY | O_CREAT | O_TRUNC, err);
     struct buffer header = { 0 };
 
     if (fd < 0)
         return -1;
-    buffer_add_text(&header, MAGIC);
-    checkpoint_add_number(&header, VERSION);
-    checkpoint_add_number(&header, checksum(bytes));
+    if (!offset) {
+        buffer_add_text(&header, MAGIC);
+        checkpoint_add_number(&header, VERSION);
+        file->seed = sum;
+    }
+    buffer_add_text(&header, ENTRY_MARK);
+    checkpoint_add_number(&header, (int64_t)sum);
+    checkpoint_add_number(&header, (int64_t)entry.len);
     memory_require_buffer(&header);
     struct iovec pieces[] = { { buffer_data(&header), buffer_len(&header) },
-                              { (void *)bytes.data, bytes.len } };
-    int result = file_write(fd, pieces, ARRAY_SIZE(pieces), 0) < 0 || fdatasync(fd) < 0
-                     ? folder_fail(folder, "write", name, err)
+                              { (void *)entry.data, entry.len } };
+    int result = file_write(fd, pieces, ARRAY_SIZE(pieces), offset) < 0 || fdatasync(fd) < 0
+                     ? folder_fail(file->folder, "write", name, err)
                      : 0;
+    file->size += buffer_len(&header) + entry.len;
     close(fd);
     buffer_release(&header);
     return result;
 }
 
-int checkpoint_save(const struct folder *folder, const char *name, struct span bytes, struct cms_error *err)
+int checkpoint_replace(struct checkpoint *file, struct span entry, struct cms_error *err)
 {
+    const struct folder *folder = file->folder;
     char next[NAME_MAX + 1];
 
-    snprintf(next, sizeof(next), "%s.new", name);
-    if (write_file(folder, next, bytes, err) < 0)
-        return -1;
-    if (renameat(folder->fd, next, folder->fd, name) < 0)
-        return folder_fail(folder, "replace", name, err);
-    return folder_sync(folder, err);
+    snprintf(next, sizeof(next), "%s.new", file->name);
+    file->size = 0;
+    int result = write_entry(file, next, entry, err);
+    if (result == 0)
+        result = renameat(folder->fd, next, folder->fd, file->name) < 0
+                     ? folder_fail(folder, "replace", file->name, err)
+                     : folder_sync(folder, err);
+    file->first_size = file->size = result == 0 ? file->size : 0;
+    return result;
+}
+
+int checkpoint_append(struct checkpoint *file, struct span entry, struct cms_error *err)
+{
+    if (write_entry(file, file->name, entry, err) == 0)
+        return 0;
+    file->first_size = file->size = 0;
+    return -1;
 }
 
 static int read_whole(int fd, struct buffer *bytes)
@@ -122,31 +143,65 @@ static int read_whole(int fd, struct buffer *bytes)
     return 0;
 }
 
-static int strip_header(struct buffer *bytes, struct cms_error *err)
+/* Takes nothing unless a sound entry comes next. */
+static bool take_entry(struct span *rest, uint64_t seed, struct span *entry)
 {
-    struct checkpoint_reader reader = { buffer_span(bytes), false };
+    struct checkpoint_reader reader = { *rest, false };
+
+    if (!take_text(&reader.rest, ENTRY_MARK))
+        return false;
+    uint64_t sum = (uint64_t)checkpoint_take_number(&reader);
+    *entry = checkpoint_take_bytes(&reader);
+    if (reader.failed || sum != checksum(*entry, seed))
+        return false;
+    *rest = reader.rest;
+    return true;
+}
+
+/* Each entry is synced before the next is begun, so a crash can spoil only the last. */
+static bool holds_entry(struct span rest, uint64_t seed)
+{
+    struct span entry;
+
+    for (; rest.len; take_bytes(&rest, 1))
+        if (take_entry(&rest, seed, &entry))
+            return true;
+    return false;
+}
+
+static int take_entries(struct span bytes, struct buffer *entries, struct cms_error *err)
+{
+    struct checkpoint_reader reader = { bytes, false };
     bool is_ours = take_text(&reader.rest, MAGIC);
-    int64_t version = checkpoint_take_number(&reader), sum = checkpoint_take_number(&reader);
+    int64_t version = checkpoint_take_number(&reader);
+    struct span entry;
 
     if (is_ours && version > VERSION)
         return cms_error_set(err, EPROTO, "a newer cms-triggerd wrote it");
-    if (!is_ours || reader.failed || version != VERSION || sum != checksum(reader.rest))
+    if (!is_ours || version != VERSION || !take_entry(&reader.rest, 0, &entry))
         return cms_error_set(err, EBADMSG, "it is damaged");
-    buffer_consume(bytes, buffer_len(bytes) - reader.rest.len);
-    return 0;
+    uint64_t seed = checksum(entry, 0);
+    do
+        checkpoint_add_bytes(entries, entry);
+    while (take_entry(&reader.rest, seed, &entry));
+    memory_require_buffer(entries);
+    return holds_entry(reader.rest, seed) ? cms_error_set(err, EBADMSG, "it is damaged") : 0;
 }
 
-int checkpoint_load(const struct folder *folder, const char *name, struct buffer *bytes,
-                    struct cms_error *err)
+int checkpoint_load(const struct checkpoint *file, struct buffer *entries, struct cms_error *err)
 {
-    int fd = folder_open_file(folder, name, O_RDONLY, err);
+    int fd = folder_open_file(file->folder, file->name, O_RDONLY, err), result = 1;
+    struct buffer bytes = { 0 };
 
     if (fd < 0)
         return errno == ENOENT ? 0 : -1;
-    buffer_clear(bytes);
-    int result = read_whole(fd, bytes) < 0 ? folder_fail(folder, "read", name, err) : 0;
+    if (read_whole(fd, &bytes) < 0)
+        result = folder_fail(file->folder, "read", file->name, err);
+    else if (take_entries(buffer_span(&bytes), entries, err) < 0)
+        result = folder_blame(file->folder, file->name, err);
+    int cause = errno;
     close(fd);
-    if (result < 0)
-        return -1;
-    return strip_header(bytes, err) < 0 ? folder_blame(folder, name, err) : 1;
+    buffer_release(&bytes);
+    errno = cause;
+    return result;
 }

@@ -119,12 +119,12 @@ static int64_t slowest_clock(const struct followers *all)
     return slowest;
 }
 
-static void pass_time(struct followers *all)
+static void pass_time(struct followers *all, int64_t now)
 {
     int64_t time = slowest_clock(all) - STAMP_SLACK;
 
     if (time > 0)
-        engine_advance(all->daemon->engine, time);
+        engine_advance_to(all->daemon->engine, time, now);
 }
 
 static void feed(struct follower *follower, struct record *record)
@@ -133,11 +133,11 @@ static void feed(struct follower *follower, struct record *record)
 
     if (record->source == SOURCE_STATE)
         runner_mark_echo(daemon->runner, record, &follower->echo_marks);
-    /* Our own records come just when a rule is busy, and must not shift the times of what it is counting. */
-    if (record->source == SOURCE_TRIGGER && !engine_may_want(daemon->engine, record))
-        pass_time(follower->all);
-    else
+    /* A record that no rule wants must not shift the time of one that it has overtaken. */
+    if (engine_may_concern(daemon->engine, record))
         engine_feed(daemon->engine, record, clock_now());
+    else
+        pass_time(follower->all, clock_now());
     follower->all->records++;
 }
 
@@ -162,20 +162,29 @@ static void advance(struct follower *follower, int64_t clock, struct record *rec
         if (record)
             feed(follower, record);
         else
-            pass_time(all);
+            pass_time(all, clock);
         set_cursor(follower, span_of(cursor));
     }
     pthread_mutex_unlock(&daemon->lock);
 }
 
-static int64_t take_clock(struct span *rest)
+/* Returns 0 if something else comes next. */
+static int64_t take_time(struct span *rest, const char *label)
 {
-    struct span digits = take_text(rest, "{\"clock\":") ? take_while(rest, ascii_is_digit) : span_of(NULL);
+    struct span digits = take_text(rest, label) ? take_while(rest, ascii_is_digit) : span_of(NULL);
     uint64_t clock = 0;
 
     for (size_t i = 0; i < digits.len; i++)
         clock = clock * 10 + (uint64_t)(digits.data[i] - '0');
     return (int64_t)clock;
+}
+
+/* Before its start a manager heard nothing, which says nothing about the nodes. */
+static void take_start(struct triggerd *daemon, int64_t started)
+{
+    pthread_mutex_lock(&daemon->lock);
+    engine_excuse_outage(daemon->engine, started);
+    pthread_mutex_unlock(&daemon->lock);
 }
 
 static void take_row(struct follower *follower, struct cms_stream *tail)
@@ -184,7 +193,7 @@ static void take_row(struct follower *follower, struct cms_stream *tail)
     struct span rest;
 
     rest.data = cms_row_json(cms_stream_row(tail), &rest.len);
-    int64_t clock = take_clock(&rest);
+    int64_t clock = take_time(&rest, "{\"clock\":"), started = take_time(&rest, ",\"started\":");
     bool has_record = !span_is(rest, "}");
     if (!clock ||
         (has_record && !(take_char(&rest, ',') && record_scan(&record, rest, &follower->scanner)))) {
@@ -193,6 +202,8 @@ static void take_row(struct follower *follower, struct cms_stream *tail)
     }
     if (follower->pace == PACE_AWAY)
         outage_end(&follower->outage);
+    if (started)
+        take_start(follower->all->daemon, started);
     record.received = clock;
     advance(follower, clock, has_record ? &record : NULL, cms_stream_cursor(tail));
 }

@@ -14,26 +14,30 @@
 #include <sys/param.h>
 
 #define STATE_FILE "state"
-#define PROGRESS_FILE "progress"
 #define LOOK_INTERVAL (250 * USEC_PER_MSEC)
 #define SAVE_INTERVAL (2 * USEC_PER_SEC)
 #define SAVE_PATIENCE (10 * USEC_PER_SEC)
 #define LAST_RECORDS_PATIENCE USEC_PER_SEC
 
 enum {
-    REST_PER_SAVE = 50 /* saves that no firing needs take at most this fraction of the time */
+    /* Once so many changes of the engine wait, they are saved, so that no firing finds many more. */
+    REVISIONS_PER_SAVE = 1000,
+    /* The file is written anew when it has grown by this many times its first size, within these bounds. */
+    GROWTH = 8,
+    GROWTH_BYTES_MIN = 16 << 20,
+    GROWTH_BYTES_MAX = 256 << 20
 };
 
 struct keeper {
     struct triggerd *daemon;
     pthread_t thread;
     pthread_cond_t woken, saved;
-    bool is_started, is_woken, is_ending;
-    int64_t generation;         /* of the last file written; each is higher than all before */
-    uint64_t wanted, fulfilled; /* requests for a whole save */
+    bool is_started, is_woken, is_ending, needs_whole;
+    uint64_t wanted, fulfilled; /* requests for a save */
     uint64_t saved_records, saved_revision;
     int64_t next_routine_save;
-    struct buffer bytes; /* the thread's own */
+    struct checkpoint file; /* the thread's own */
+    struct buffer bytes;    /* likewise */
     struct outage outage;
 };
 
@@ -45,6 +49,7 @@ struct keeper *keeper_create(struct triggerd *daemon)
                                .woken = PTHREAD_COND_INITIALIZER,
                                .saved = PTHREAD_COND_INITIALIZER,
                                .wanted = 1,
+                               .file = { &daemon->folder, STATE_FILE },
                                .outage.subject = "saving, without which no action starts" };
     return keeper;
 }
@@ -61,22 +66,21 @@ static void gather(struct keeper *keeper, bool is_whole)
     struct buffer *out = &keeper->bytes;
 
     buffer_clear(out);
-    checkpoint_add_number(out, ++keeper->generation);
-    if (is_whole) {
-        checkpoint_add_number(out, node_feed_expects_nodes(daemon->node_feed));
-        followers_save(daemon->followers, out);
-        size_t part = checkpoint_begin_bytes(out);
-        engine_save(daemon->engine, out);
-        checkpoint_end_bytes(out, part);
-        part = checkpoint_begin_bytes(out);
-        queue_save_plans(daemon->queue, out);
-        checkpoint_end_bytes(out, part);
-        keeper->saved_records = followers_records(daemon->followers);
-        keeper->saved_revision = engine_revision(daemon->engine);
-    }
+    checkpoint_add_number(out, node_feed_expects_nodes(daemon->node_feed));
+    followers_save(daemon->followers, out);
+    size_t part = checkpoint_begin_bytes(out);
+    (is_whole ? engine_save : engine_save_changes)(daemon->engine, out);
+    checkpoint_end_bytes(out, part);
+    part = checkpoint_begin_bytes(out);
+    queue_save_plans(daemon->queue, out, is_whole);
+    checkpoint_end_bytes(out, part);
     outbox_save(daemon->outbox, out);
     queue_save_progress(daemon->queue, out);
     memory_require_buffer(out);
+    keeper->saved_records = followers_records(daemon->followers);
+    keeper->saved_revision = engine_revision(daemon->engine);
+    keeper->next_routine_save = clock_steady() + SAVE_INTERVAL;
+    keeper->needs_whole = false;
 }
 
 /* Gives up the lock while it writes. */
@@ -84,15 +88,14 @@ static bool save(struct keeper *keeper, bool is_whole)
 {
     struct triggerd *daemon = keeper->daemon;
     uint64_t wanted = keeper->wanted;
-    int64_t began = clock_steady();
     struct cms_error err;
 
     gather(keeper, is_whole);
-    if (is_whole)
-        keeper->next_routine_save = began + MAX(SAVE_INTERVAL, (clock_steady() - began) * REST_PER_SAVE);
     pthread_mutex_unlock(&daemon->lock);
-    int result = checkpoint_save(&daemon->folder, is_whole ? STATE_FILE : PROGRESS_FILE,
-                                 buffer_span(&keeper->bytes), &err);
+    int result =
+        (is_whole ? checkpoint_replace : checkpoint_append)(&keeper->file, buffer_span(&keeper->bytes), &err);
+    if (is_whole)
+        buffer_release(&keeper->bytes);
     pthread_mutex_lock(&daemon->lock);
     if (result < 0) {
         outage_begin(&keeper->outage, err.text);
@@ -107,14 +110,21 @@ static bool save(struct keeper *keeper, bool is_whole)
     return result == 0;
 }
 
-static bool wants_whole_save(const struct keeper *keeper)
+static bool wants_save(const struct keeper *keeper)
 {
     const struct triggerd *daemon = keeper->daemon;
+    uint64_t changes = engine_revision(daemon->engine) - keeper->saved_revision;
 
-    return keeper->wanted != keeper->fulfilled ||
+    return keeper->wanted != keeper->fulfilled || daemon->queue->has_changed ||
+           outbox_wants_save(daemon->outbox) || changes >= REVISIONS_PER_SAVE ||
            (clock_steady() >= keeper->next_routine_save &&
-            (keeper->saved_records != followers_records(daemon->followers) ||
-             keeper->saved_revision != engine_revision(daemon->engine)));
+            (changes || keeper->saved_records != followers_records(daemon->followers)));
+}
+
+static bool has_outgrown(const struct checkpoint *file)
+{
+    return file->size - file->first_size >
+           MAX(MIN(GROWTH * file->first_size, GROWTH_BYTES_MAX), GROWTH_BYTES_MIN);
 }
 
 static void pause_after_failure(struct keeper *keeper)
@@ -131,9 +141,10 @@ static void take_turn(struct keeper *keeper)
 
     keeper->is_woken = false;
     int64_t next_retry = runner_prepare(daemon->runner);
-    bool is_whole = wants_whole_save(keeper);
-    if (is_whole || daemon->queue->has_changed || outbox_wants_save(daemon->outbox)) {
-        if (!save(keeper, is_whole))
+    if (wants_save(keeper)) {
+        /* Writing it anew comes second, so that the steps that are ready do not wait for it. */
+        if (!save(keeper, keeper->needs_whole || !keeper->file.size) ||
+            (has_outgrown(&keeper->file) && !save(keeper, true)))
             pause_after_failure(keeper);
     } else if (!keeper->is_woken) {
         clock_wait(&keeper->woken, &daemon->lock,
@@ -185,6 +196,12 @@ void keeper_save_soon(struct keeper *keeper)
     keeper_wake(keeper);
 }
 
+void keeper_save_anew(struct keeper *keeper)
+{
+    keeper->needs_whole = true;
+    keeper_save_soon(keeper);
+}
+
 int keeper_save_now(struct keeper *keeper, struct cms_error *err)
 {
     int64_t deadline = clock_steady() + SAVE_PATIENCE;
@@ -205,63 +222,51 @@ const struct outage *keeper_outage(const struct keeper *keeper)
     return &keeper->outage;
 }
 
-/* Returns 1, 0 if it is absent, or -1. A damaged one is renamed, and counts as absent with *damage set. */
-static int read_file(const struct folder *folder, const char *name, struct buffer *bytes,
-                     struct cms_error *damage, struct cms_error *err)
+static void restore(struct triggerd *daemon, struct span bytes, struct cms_error *damage)
 {
-    int found = checkpoint_load(folder, name, bytes, err);
-    char aside[32];
-
-    if (found >= 0 || errno != EBADMSG)
-        return found;
-    *damage = *err;
-    buffer_clear(bytes);
-    snprintf(aside, sizeof(aside), "%s.damaged", name);
-    return renameat(folder->fd, name, folder->fd, aside) < 0 ? folder_fail(folder, "rename", name, err) : 0;
-}
-
-static void restore(struct keeper *keeper, struct checkpoint_reader *state,
-                    struct checkpoint_reader *progress, struct cms_error *damage)
-{
-    struct triggerd *daemon = keeper->daemon;
-    int64_t whole = checkpoint_take_number(state), later = checkpoint_take_number(progress);
+    struct checkpoint_reader entries = { bytes, false }, entry = { 0 };
+    struct buffer plans = { 0 };
+    bool expects_nodes = false;
     struct cms_error err;
 
-    keeper->generation = MAX(whole, later);
-    if (!whole)
-        return;
-    if (checkpoint_take_number(state))
+    while (entries.rest.len) {
+        entry.rest = checkpoint_take_bytes(&entries);
+        expects_nodes = checkpoint_take_number(&entry);
+        followers_load(daemon->followers, &entry);
+        struct span engine = checkpoint_take_bytes(&entry);
+        if (!damage->text[0] && engine_restore(daemon->engine, engine, &err) < 0)
+            cms_error_set(damage, EBADMSG, "windows, caps and mutes start anew: %s", err.text);
+        buffer_add_span(&plans, checkpoint_take_bytes(&entry));
+    }
+    memory_require_buffer(&plans);
+    if (expects_nodes)
         node_feed_expect_nodes(daemon->node_feed);
-    followers_load(daemon->followers, state);
-    struct span engine = checkpoint_take_bytes(state);
-    struct checkpoint_reader plans = { checkpoint_take_bytes(state), false },
-                             *newest = later > whole ? progress : state;
-    outbox_load(daemon->outbox, newest);
-    queue_load(daemon->queue, &plans, newest);
-    for (struct task *task = daemon->queue->tasks; task && damage->text[0]; task = task->next)
-        task->drop = DROP_PROGRESS_LOST;
-    if (engine_restore(daemon->engine, engine, &err) < 0)
-        cms_error_set(damage, EBADMSG, "windows, caps and mutes start anew: %s", err.text);
-    if (newest->failed)
-        cms_error_set(damage, EBADMSG, "the files in %s do not belong together", daemon->folder.path);
+    outbox_load(daemon->outbox, &entry);
+    queue_load(daemon->queue, &(struct checkpoint_reader){ buffer_span(&plans), false }, &entry);
+    if (entry.failed)
+        cms_error_set(damage, EBADMSG, "the waiting actions in %s cannot be read", daemon->folder.path);
+    buffer_release(&plans);
 }
 
 int keeper_load(struct keeper *keeper, struct cms_error *err)
 {
     const struct folder *folder = &keeper->daemon->folder;
-    struct buffer state = { 0 }, progress = { 0 };
+    struct buffer entries = { 0 };
     struct cms_error damage = { "" };
-    bool is_read = read_file(folder, STATE_FILE, &state, &damage, err) >= 0 &&
-                   read_file(folder, PROGRESS_FILE, &progress, &damage, err) >= 0;
+    int found = checkpoint_load(&keeper->file, &entries, err);
 
-    if (is_read)
-        restore(keeper, &(struct checkpoint_reader){ buffer_span(&state), false },
-                &(struct checkpoint_reader){ buffer_span(&progress), false }, &damage);
+    if (found > 0) {
+        restore(keeper->daemon, buffer_span(&entries), &damage);
+    } else if (found < 0 && errno == EBADMSG) {
+        damage = *err;
+        found = renameat(folder->fd, STATE_FILE, folder->fd, STATE_FILE ".damaged") < 0
+                    ? folder_fail(folder, "rename", STATE_FILE, err)
+                    : 0;
+    }
     if (damage.text[0]) {
         report("saved state was set aside: %s", damage.text);
         note_error(keeper->daemon->outbox, "saved state was set aside", damage.text);
     }
-    buffer_release(&state);
-    buffer_release(&progress);
-    return is_read ? 0 : -1;
+    buffer_release(&entries);
+    return found < 0 ? -1 : 0;
 }

@@ -1,8 +1,8 @@
 /* keeper.h - the thread that saves the daemon's state, and starts steps once they are saved as started.
  *
- * The file "state" holds everything: cursors, engine, plans and progress. The file "progress" holds only the
- * last of these, and counts if it is the newer. So a step costs a small write, and a firing a whole one.
- * Threads: call with the daemon's lock, except where noted. */
+ * The file "state" starts with everything: cursors, engine, plans, unsent records and progress. Each later
+ * save appends the same, but of the engine and the plans only what is new, so its cost does not grow with the
+ * windows. Threads: call with the daemon's lock, except where noted. */
 #ifndef TRIGGERS_DAEMON_KEEPER_H
 #define TRIGGERS_DAEMON_KEEPER_H
 
@@ -20,7 +20,9 @@ void keeper_destroy(struct keeper *keeper);
 void keeper_wake(struct keeper *keeper);
 /* The engine has done something that must not happen twice. */
 void keeper_save_soon(struct keeper *keeper);
-/* The same, and waits until it is on disk. */
+/* The engine is a new one, so it must be saved whole. */
+void keeper_save_anew(struct keeper *keeper);
+/* Saves soon, and waits until it is on disk. */
 int keeper_save_now(struct keeper *keeper, struct cms_error *err);
 
 const struct outage *keeper_outage(const struct keeper *keeper);

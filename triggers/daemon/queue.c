@@ -162,13 +162,15 @@ void queue_end_step(struct queue *queue, struct task *task, enum attempt_result 
     outcome_release(&outcome);
 }
 
-void queue_save_plans(const struct queue *queue, struct buffer *out)
+void queue_save_plans(struct queue *queue, struct buffer *out, bool is_whole)
 {
     for (const struct task *task = queue->tasks; task; task = task->next) {
-        checkpoint_add_number(out, task->number);
-        checkpoint_add_bytes(out, span_of(task->saved));
+        if (is_whole || task->number > queue->saved_number) {
+            checkpoint_add_number(out, task->number);
+            checkpoint_add_bytes(out, span_of(task->saved));
+        }
     }
-    checkpoint_add_number(out, 0);
+    queue->saved_number = queue->last_number;
 }
 
 void queue_save_progress(struct queue *queue, struct buffer *out)

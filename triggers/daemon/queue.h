@@ -31,7 +31,6 @@ enum task_drop {
     DROP_RULE_GONE,
     DROP_TOO_OLD,
     DROP_QUEUE_FULL,
-    DROP_PROGRESS_LOST,
     TASK_DROPS
 };
 
@@ -60,7 +59,7 @@ struct queue {
     struct outbox *outbox;
     struct task *tasks;
     struct lane *lanes;
-    int64_t last_number;
+    int64_t last_number, saved_number; /* the plans up to the second are saved */
     size_t bytes, running;
     bool has_changed; /* since the progress was last saved */
 };
@@ -81,10 +80,10 @@ void queue_end_step(struct queue *queue, struct task *task, enum attempt_result 
 /* After either end, the task has no step if that was its last. */
 void queue_remove(struct queue *queue, struct task *task);
 
-/* The plans change only in queue_add(). The progress is small, and is saved at every step. */
-void queue_save_plans(const struct queue *queue, struct buffer *out);
+/* All plans, or those added since the last call. The progress is small, and is saved whole. */
+void queue_save_plans(struct queue *queue, struct buffer *out, bool is_whole);
 void queue_save_progress(struct queue *queue, struct buffer *out);
-/* Into a new queue. The progress is as old as the plans or newer. Steps that were running are reported. */
+/* Into a new queue. It takes all saved plans, and the last progress. Steps that were running are reported. */
 void queue_load(struct queue *queue, struct checkpoint_reader *plans, struct checkpoint_reader *progress);
 
 #endif

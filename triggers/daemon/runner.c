@@ -23,7 +23,6 @@ static const char *const drop_causes[TASK_DROPS] = {
     [DROP_RULE_GONE] = "the rule was removed or disabled",
     [DROP_TOO_OLD] = "it has waited longer than the rule's max_age",
     [DROP_QUEUE_FULL] = "too many firings of this rule are waiting",
-    [DROP_PROGRESS_LOST] = "it may have run already, but the record of that is damaged",
 };
 
 struct runner {
@@ -114,14 +113,16 @@ static bool end_at_once(struct queue *queue, struct task *task, int64_t now)
     return true;
 }
 
-/* A rule with nothing running may always start one step, so no number of hung rules delays it. */
+/* Half of the places are kept for rules with nothing running, so that a few hung rules delay no other. */
 static bool has_room(const struct triggerd *daemon, const struct task *task)
 {
     size_t cap = (size_t)daemon->settings->max_running, running = task->lane->running;
 
     if (task->type->is_opinion)
         return task->lane->running_opinions < OPINIONS_PER_RULE;
-    return running == 0 || (running < cap / RULES_PER_CAP && daemon->queue->running < cap);
+    if (running == 0)
+        return daemon->queue->running < cap;
+    return running < cap / RULES_PER_CAP && daemon->queue->running < cap / 2;
 }
 
 /* An opinion of a node must end as the last firing wants it. So a step waits for an earlier one that is about

@@ -34,7 +34,7 @@ void triggerd_settings_take_arguments(void *settings, const char *config_path, c
         .listen = { &default_address, 1 },
         .state_dir = "/var/lib/cms/triggers",
         .sendmail = "/usr/sbin/sendmail",
-        .max_running = 16,
+        .max_running = 64,
         .max_output = 4 << 10,
     };
 }

@@ -205,7 +205,7 @@ int triggerd_reload(void *state, const void *new_settings, json_t *fixed, struct
     } else {
         note_error(daemon->outbox, "the reload failed, so the old rules stay", err->text);
     }
-    keeper_save_soon(daemon->keeper);
+    keeper_save_anew(daemon->keeper);
     pthread_mutex_unlock(&daemon->lock);
     if (rules)
         rules_destroy(rules);

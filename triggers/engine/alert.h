@@ -10,7 +10,7 @@ struct alert {
     int64_t time;
     uint64_t count, gathered;
     unsigned depth; /* of its deepest record */
-    bool trusted, is_recovery;
+    bool trusted, is_recovery, is_saved;
     struct sighting *evidence[FIRING_MAX_EVIDENCE]; /* the latest; never none once it is raised */
     size_t evidence_count;
     struct string_table nodes; /* of the records that the evidence lacks */

@@ -3,6 +3,8 @@
 #include "common/take.h"
 #include "server/memory.h"
 
+#include <sys/param.h>
+
 enum {
     DIGIT_BITS = 7,
     MORE = 1 << DIGIT_BITS,
@@ -57,11 +59,14 @@ struct span archive_take_bytes(struct archive *in)
 }
 
 /* As differences, which are short. */
-void archive_put_moments(struct buffer *out, const struct moments *moments)
+void archive_put_moments(struct buffer *out, const struct moments *moments, size_t new_count)
 {
+    size_t first = moments->count - MIN(new_count, moments->count);
+
+    archive_put_number(out, (int64_t)(moments->count - first));
+    for (size_t i = first; i < moments->count; i++)
+        archive_put_number(out, moments_get(moments, i) - (i > first ? moments_get(moments, i - 1) : 0));
     archive_put_number(out, (int64_t)moments->count);
-    for (size_t i = 0; i < moments->count; i++)
-        archive_put_number(out, moments_get(moments, i) - (i ? moments_get(moments, i - 1) : 0));
 }
 
 void archive_take_moments(struct archive *in, struct moments *moments)
@@ -72,6 +77,8 @@ void archive_take_moments(struct archive *in, struct moments *moments)
         time += (uint64_t)archive_take_number(in);
         moments_add(moments, (int64_t)time);
     }
+    for (uint64_t count = (uint64_t)archive_take_number(in); moments->count > count;)
+        moments_take(moments);
 }
 
 void archive_put_sighting(struct buffer *out, const struct sighting *sighting)

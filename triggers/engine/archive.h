@@ -21,7 +21,8 @@ bool archive_take_flag(struct archive *in);
 void archive_put_bytes(struct buffer *out, struct span bytes);
 struct span archive_take_bytes(struct archive *in);
 
-void archive_put_moments(struct buffer *out, const struct moments *moments);
+/* Only the latest new_count are put. The taker has the others already, and drops those that have gone. */
+void archive_put_moments(struct buffer *out, const struct moments *moments, size_t new_count);
 void archive_take_moments(struct archive *in, struct moments *moments);
 
 /* These may be NULL. The taker owns what it gets. */

@@ -107,8 +107,10 @@ static struct alert *recover(const struct watch *watch, struct key *key, struct 
 static void put_off_recovery(const struct watch *watch, struct key *key)
 {
     moments_add(&key->recent, watch->engine->clock);
-    while (key->recent.count >= (size_t)watch->rule->recovery.below)
-        key->calm_since = moments_take(&key->recent);
+    while (key->recent.count >= (size_t)watch->rule->recovery.below) {
+        int64_t oldest = moments_take(&key->recent);
+        key->calm_since = MAX(key->calm_since, oldest);
+    }
 }
 
 static bool is_about(const struct sighting *earlier, const struct sighting *sighting)
@@ -181,6 +183,32 @@ void condition_run_key(struct watch *watch, struct key *key)
     key_settle(watch, key);
     if (alert)
         gate_raise(watch, alert);
+}
+
+static void excuse_key(struct watch *watch, struct key *key, int64_t until)
+{
+    const struct rule *rule = watch->rule;
+    bool misses = key->pending && rule->kind != RULE_PAIR && key->deadline < until + rule->patience;
+    bool seems_calm = key_recovery_time(rule, key) != TIMER_OFF && key->calm_since < until;
+
+    if (misses)
+        key->deadline = until + rule->patience;
+    if (seems_calm)
+        key->calm_since = until;
+    if (misses || seems_calm)
+        key_settle(watch, key);
+}
+
+/* Settling moves a key to the end of the list, and none grows here, so no other is forgotten. */
+void condition_excuse(struct watch *watch, int64_t until)
+{
+    struct key *key = watch->by_use;
+
+    for (size_t left = HASH_COUNT(watch->keys); key && left; left--) {
+        struct key *next = key->next;
+        excuse_key(watch, key, until);
+        key = next;
+    }
 }
 
 void condition_retry(struct watch *watch, struct alert *alert)

@@ -139,10 +139,22 @@ void engine_feed(struct engine *engine, const struct record *record, int64_t now
     intake_record(engine, record);
 }
 
-void engine_advance(struct engine *engine, int64_t now)
+void engine_advance_to(struct engine *engine, int64_t time, int64_t now)
 {
     engine->wall_clock = now;
-    move_clock(engine, now);
+    move_clock(engine, time);
+}
+
+void engine_advance(struct engine *engine, int64_t now)
+{
+    engine_advance_to(engine, now, now);
+}
+
+void engine_excuse_outage(struct engine *engine, int64_t until)
+{
+    engine->revision++;
+    for (size_t i = 0; i < engine->count; i++)
+        condition_excuse(&engine->watches[i], until);
 }
 
 int64_t engine_next_deadline(const struct engine *engine)

@@ -53,17 +53,28 @@ void engine_use_inventory(struct engine *engine, const struct inventory *invento
 void engine_feed(struct engine *engine, const struct record *record, int64_t now);
 /* Says that every record up to now has been fed. So do not call it while there is a backlog. */
 void engine_advance(struct engine *engine, int64_t now);
+/* The same within a backlog, where the wall clock is further on. */
+void engine_advance_to(struct engine *engine, int64_t time, int64_t now);
+/* Says that no record could arrive for a while, until this time. What waits for a record, or for none to
+ * come, starts its whole period again. Call it before the clock passes that time. */
+void engine_excuse_outage(struct engine *engine, int64_t until);
 /* Nothing happens before this time without a record; ENGINE_NEVER if nothing waits. */
 int64_t engine_next_deadline(const struct engine *engine);
 /* At the end of a replay: lets out the firings that are only waiting or being gathered. */
 void engine_flush(struct engine *engine);
 /* False if feeding the record could do no more than advance the clock. */
 bool engine_may_want(struct engine *engine, const struct record *record);
+/* The same, but it runs no regex, and so is true more often. */
+bool engine_may_concern(struct engine *engine, const struct record *record);
 
 /* Appends all windows, caps, mutes and counters, as bytes of any value. */
-void engine_save(const struct engine *engine, struct buffer *out);
+void engine_save(struct engine *engine, struct buffer *out);
+/* Appends what has changed since this engine's last save of either kind, at a cost that depends on that
+ * alone. */
+void engine_save_changes(struct engine *engine, struct buffer *out);
 /* Into a new engine, whose rules may differ: a reload is a save, a create and a restore. A rule finds its
  * caps, mutes, suppressions and counters by name, and its windows too unless what they count has changed.
+ * Then restore the changes that followed, in order.
  * Damaged bytes, or those of another version, fail and leave the engine new. */
 int engine_restore(struct engine *engine, struct span saved, struct cms_error *err);
 /* Grows whenever engine_save() may give other bytes, the clock aside. */

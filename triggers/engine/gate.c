@@ -160,18 +160,27 @@ static bool node_fits(const struct watch *watch, const struct alert *alert)
 
 void gate_hold(struct watch *watch, struct alert *alert)
 {
+    watch->held_count++;
     watch->held_bytes += alert_size(alert);
     DL_APPEND(watch->held, alert);
     watch_set_timer(watch);
 }
 
-void gate_release_oldest(struct watch *watch)
+struct alert *gate_take_oldest(struct watch *watch)
 {
     struct alert *alert = watch->held;
 
     DL_DELETE(watch->held, alert);
+    watch->held_count--;
     watch->held_bytes -= alert_size(alert);
     watch_set_timer(watch);
+    return alert;
+}
+
+void gate_release_oldest(struct watch *watch)
+{
+    struct alert *alert = gate_take_oldest(watch);
+
     if (node_fits(watch, alert))
         admit(watch, alert);
     else

@@ -151,7 +151,7 @@ void intake_record(struct engine *engine, const struct record *record)
     }
 }
 
-bool engine_may_want(struct engine *engine, const struct record *record)
+static bool may_match(struct engine *engine, const struct record *record, bool runs_regexes)
 {
     const uint32_t *ranks;
     size_t count = sieve_sift(engine->sieve, record, &ranks);
@@ -164,9 +164,20 @@ bool engine_may_want(struct engine *engine, const struct record *record)
         const struct matcher *matchers[] = { &watch->match, &watch->follow_up };
         for (size_t at = 0; at < ARRAY_SIZE(matchers) && matchers[at]->match; at++)
             if (filter_match(matchers[at]->filter, &sighting.record, engine->filter_scratch) &&
-                matcher_run_regexes(matchers[at], record->message, EFFORT_LOW, engine->regex_scratch,
-                                    &engine->captures) != REGEX_NO_MATCH)
+                (!runs_regexes ||
+                 matcher_run_regexes(matchers[at], record->message, EFFORT_LOW, engine->regex_scratch,
+                                     &engine->captures) != REGEX_NO_MATCH))
                 return true;
     }
     return false;
+}
+
+bool engine_may_want(struct engine *engine, const struct record *record)
+{
+    return may_match(engine, record, true);
+}
+
+bool engine_may_concern(struct engine *engine, const struct record *record)
+{
+    return may_match(engine, record, false);
 }

@@ -32,6 +32,7 @@ struct key {
     struct key *prev, *next;
     UT_hash_handle hh;
     size_t bytes;
+    bool was_saved, has_changed; /* those that have changed are the last of by_use */
 
     struct window window;
     struct sighting *pending; /* the first of a pair, or the last before a silence */
@@ -73,8 +74,10 @@ struct watch {
     int64_t next_calendar;
     struct key *keys, *by_use; /* the least recently used first */
     size_t key_bytes;
-    struct alert *held; /* for inhibit.wait, oldest first */
-    size_t held_bytes;
+    struct buffer forgotten; /* the names of saved keys that have gone since, as they are archived */
+    uint64_t saved_hash;     /* of its last section */
+    struct alert *held;      /* for inhibit.wait, oldest first */
+    size_t held_count, held_bytes;
     struct alert *gathering[2]; /* by is_recovery */
     struct moments limit_used;
     struct mutes mutes;
@@ -118,9 +121,9 @@ bool watch_allows_state(const struct watch *watch, struct span node);
 
 /* keys.c. A key lasts until the next key_settle() of its watch. */
 struct key *key_find(const struct watch *watch, struct span name);
-/* Finds or makes it, and counts it as used. */
+/* Finds or makes it. */
 struct key *key_use(struct watch *watch, struct span name);
-/* After any change: sets its timer or forgets it, and keeps the rule's keys within their bounds. */
+/* After any change: counts it as used, sets its timer or forgets it, and keeps the keys within bounds. */
 void key_settle(struct watch *watch, struct key *key);
 void key_forget(struct watch *watch, struct key *key);
 /* When it recovers unless matches come, or TIMER_OFF. */
@@ -137,12 +140,14 @@ void condition_match(struct watch *watch, struct span key_name, const struct sig
 bool condition_follow_up(struct watch *watch, struct span key_name, const struct sighting *sighting);
 void condition_run_key(struct watch *watch, struct key *key);
 void condition_run_calendar(struct watch *watch);
+void condition_excuse(struct watch *watch, int64_t until);
 /* Takes over an alert that did not fire. */
 void condition_retry(struct watch *watch, struct alert *alert);
 
 /* gate.c. The calls take over the alert. */
 void gate_raise(struct watch *watch, struct alert *alert);
 void gate_hold(struct watch *watch, struct alert *alert);
+struct alert *gate_take_oldest(struct watch *watch);
 void gate_release_oldest(struct watch *watch);
 
 /* dispatch.c */

@@ -1,4 +1,5 @@
 /* keys.c - what a rule remembers for each key, for as long as it matters and within bounds. */
+#include "triggers/engine/archive.h"
 #include "triggers/engine/internal.h"
 
 struct key *key_find(const struct watch *watch, struct span name)
@@ -13,16 +14,14 @@ struct key *key_use(struct watch *watch, struct span name)
 {
     struct key *key = key_find(watch, name);
 
-    if (key) {
-        DL_DELETE(watch->by_use, key);
-    } else {
+    if (!key) {
         key = memory_alloc(1, sizeof(*key) + name.len);
         key->timer.rank = watch->timer.rank;
         key->timer.name = span_make(memcpy(key + 1, name.data, name.len), name.len);
         key->last_fired = LONG_AGO;
         HASH_ADD_KEYPTR(hh, watch->keys, key->timer.name.data, name.len, key);
+        DL_APPEND(watch->by_use, key);
     }
-    DL_APPEND(watch->by_use, key);
     return key;
 }
 
@@ -37,6 +36,8 @@ void key_end_trouble(struct key *key)
 void key_forget(struct watch *watch, struct key *key)
 {
     timers_set(&watch->engine->timers, &key->timer, TIMER_OFF);
+    if (key->was_saved)
+        archive_put_bytes(&watch->forgotten, key->timer.name);
     if (watch->keys)
         HASH_DEL(watch->keys, key);
     DL_DELETE(watch->by_use, key);
@@ -81,6 +82,9 @@ void key_settle(struct watch *watch, struct key *key)
         return;
     }
     timers_set(&watch->engine->timers, &key->timer, due);
+    DL_DELETE(watch->by_use, key);
+    DL_APPEND(watch->by_use, key);
+    key->has_changed = true;
     watch->key_bytes -= key->bytes;
     key->bytes = sizeof(*key) + key->timer.name.len + key->window.bytes + sighting_size(key->pending) +
                  sighting_size(key->trouble) + key->recent.count * sizeof(int64_t) +

@@ -12,6 +12,7 @@ void moments_add(struct moments *moments, int64_t time)
 
     moments->times = memory_grow(moments->times, end, &moments->capacity, sizeof(time));
     moments->times[end] = time;
+    moments->unsaved++;
 }
 
 int64_t moments_take(struct moments *moments)

@@ -8,6 +8,7 @@
 struct moments {
     int64_t *times;
     size_t first, count, capacity;
+    size_t unsaved; /* how many were added since the last save */
 };
 
 void moments_add(struct moments *moments, int64_t time);

@@ -13,6 +13,7 @@ void watch_reset(struct watch *watch)
         alert_destroy(watch->gathering[i]);
         watch->gathering[i] = NULL;
     }
+    buffer_release(&watch->forgotten);
     moments_release(&watch->limit_used);
     mutes_release(&watch->mutes);
     memset(watch->counters, 0, sizeof(watch->counters));
@@ -20,7 +21,7 @@ void watch_reset(struct watch *watch)
         watch->noticed[i] = LONG_AGO;
     watch->cuts.last = watch->counts_untrusted_from = LONG_AGO;
     watch->cuts.second = watch->cuts.in_second = watch->last_fired = 0;
-    watch->held_bytes = 0;
+    watch->held_count = watch->held_bytes = 0;
     watch->has_started = false;
     watch->next_calendar = TIMER_OFF;
     watch_set_timer(watch);

@@ -61,6 +61,12 @@ void window_expire(struct window *window, int64_t time)
         remove_hit(window, window->hits);
 }
 
+void window_trim(struct window *window, size_t count)
+{
+    while (window->hits && window->count > count)
+        remove_hit(window, window->hits);
+}
+
 void window_drain(struct window *window, struct alert *alert)
 {
     for (struct hit *hit; (hit = window->hits); remove_hit(window, hit)) {

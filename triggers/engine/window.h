@@ -11,7 +11,7 @@ struct hit {
     struct sighting *sighting; /* only of those recent enough to be evidence */
     struct span node, value;   /* the value is empty unless distinct ones are counted */
     unsigned depth;
-    bool trusted;
+    bool trusted, is_saved;
     UT_hash_handle hh;
 };
 
@@ -24,6 +24,8 @@ struct window {
 void window_add(struct window *window, const struct hit *hit);
 /* Drops the hits of this time and before. */
 void window_expire(struct window *window, int64_t time);
+/* Drops the oldest hits until at most count are left. */
+void window_trim(struct window *window, size_t count);
 /* Moves every hit into the alert. */
 void window_drain(struct window *window, struct alert *alert);
 

@@ -35,7 +35,7 @@ test_expect_success 'a silence fires though nothing at all is logged' '
 '
 
 test_expect_success 'nothing runs that cannot be saved' '
-    wait_until mkdir own-state/state.new && cms log -t note 3 && wait_until rule_shows note .fired 3 &&
+    mkdir own-state/state.new && reload_rules && cms log -t note 3 && wait_until rule_shows note .fired 3 &&
     wait_until has_problem "saving" && notes_are "1 2" && kill_triggerd && start_triggerd &&
     wait_until rule_shows note .fired 3 && notes_are "1 2" &&
     rmdir own-state/state.new && wait_until results_are note "ok ok ok" && notes_are "1 2 3" && fired_is note 3

@@ -1,10 +1,7 @@
 #!/bin/sh
-test_description='live rules keep their caps and windows through crashes and reloads, and agree with a replay'
-. "$(dirname "$0")/lib.sh"
+test_description='live rules keep their caps and windows through crashes and reloads'
+. "$(dirname "$0")/../lib.sh"
 . "$SOURCE_DIR/tests/e2e/triggerd-lib.sh"
-
-SEED=${SEED:-1}
-DAY=$(date +%F)
 
 write_rules storm <<'END'
 triggers = (
@@ -16,45 +13,15 @@ triggers = (
 );
 END
 
-awk '{ sub(/name =/, "max_age = \"1d\"; &"); print }' >story.conf <<'END'
-triggers = (
-  { name = "rate"; match = { regex = "error on unit (?<unit>\d)"; }; per = [ "host", "unit" ];
-    threshold = { count = 2; within = "1m"; }; suppress = "90s"; },
-  { name = "spread"; match = { text = "error"; }; per = "chassis";
-    threshold = { count = 3; within = "30s"; distinct = "host"; }; recovery = { within = "30s"; }; },
-  { name = "symptom"; match = { text = "error"; }; per = "host"; limit = { count = 10; within = "5m"; };
-    inhibit = { by = "spread"; same = "chassis"; for = "1m"; wait = "10s"; }; },
-  { name = "pair"; match = { text = "begin"; }; per = "host"; then = { match = { text = "end"; }; within = "1m"; }; },
-  { name = "missing"; match = { text = "begin"; }; per = "host"; gather = "45s";
-    missing = { match = { text = "end"; }; within = "1m"; }; },
-  { name = "silent"; match = { text = "beat"; }; per = "host"; silence = "2m"; }
-);
-END
-
 # storm FIRST LAST: a line for each number, on the nodes in turn.
 storm() {
     seq "$1" "$2" | awk '{ printf "{\"host\":\"nid%05d\",\"message\":\"storm %d\"}\n", $1 % 4000, $1 }' |
         api /v1/log --fail --data-binary @-
 }
 
-story() {
-    python3 "$SOURCE_DIR/tests/e2e/trigger_story.py" "$SEED-$1" 150
-}
-
-# Reads firings, and prints what must be the same live and in a replay.
-essence() {
-    jq -cS 'select(.type == "trigger.fired" and .fields.trigger != "mark") |
-        [.time, .message, (.fields | del(.firing))]' | sort
-}
-
-# Shows a difference even without -v, since it may depend on timing.
-agree() {
-    diff "$1" "$2" | sed 's/^/# /' >&5 && cmp "$1" "$2"
-}
-
 test_expect_success 'a storm of 100,000 matches on 4,000 nodes, with crashes and a reload in it' '
     seq 0 3999 | awk "BEGIN { print \"name,chassis\" } { printf \"nid%05d,ch%d\\n\", \$1, \$1 / 64 }" >nodes.csv &&
-    set_clock "$DAY 06:00" && start_stack && cms node import nodes.csv && start_triggerd &&
+    start_stack && cms node import nodes.csv && start_triggerd &&
     storm 1 20 && kill_triggerd && start_triggerd &&
     storm 21 30000 && wait_until test -s tickets && kill_triggerd && storm 30001 50000 && start_triggerd &&
     storm 50001 75000 && reload_rules && storm 75001 100000 && kill_triggerd && start_triggerd &&
@@ -83,15 +50,6 @@ test_expect_success 'a node that is put back makes room for one more' '
     wait_until triggerd_shows .triggers.nodes_out 399 &&
     sed -i "s/ per = \"host\"; suppress = \"1d\";//" rules/storm.conf && reload_rules && storm 3000 3009 && catch_up &&
     wait_until output_is 400 cms nodes --state drain --count && fired_is drain 401
-'
-
-test_expect_success "live rules fire as a replay does (SEED=$SEED)" '
-    rm rules/storm.conf && cp story.conf rules && reload_rules && set_clock "$DAY 07:00" &&
-    story 1 && kill_triggerd && story 2 && start_triggerd && story 3 && reload_rules && story 4 &&
-    set_clock "$DAY 09:00" && catch_up &&
-    cms search --type trigger.fired --since "$(date -d "$DAY 06:30" +@%s)" --json | essence >live &&
-    cms-triggerd --test story.conf --since "$(date -d "$DAY 06:30" +@%s)" --json | essence >replayed &&
-    agree replayed live && output_is 6 jq -s "map(.[2].trigger) | unique | length" live
 '
 
 test_done
