@@ -65,7 +65,7 @@ test_expect_success 'a failing check becomes its opinion and runs the reflex, an
 '
 
 test_expect_success 'a trigger asks for an action, but not on a forged line' '
-    echo "$MARK_RULE" | write_rules mark && write_rules agent <<-\END &&
+    write_rules agent <<-\END &&
 	triggers = ( { name = "stuck"; match = { text = "is stuck"; }; actions = ( { agent = "say"; } ); } );
 	END
     start_triggerd && catch_up &&
