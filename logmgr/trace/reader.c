@@ -22,7 +22,8 @@ struct reader {
     void *context;
     struct known_class *classes;
     struct string_table names;
-    int64_t time; /* of the last event */
+    struct string_table begun; /* the addresses of the streams that have had a packet */
+    int64_t time;              /* of the last event */
 };
 
 static const struct known_class *know_class(struct reader *reader, const void *class)
@@ -127,6 +128,22 @@ static int take_stream(struct reader *reader, const bt_stream *stream, struct cm
     return 0;
 }
 
+static int take_packet(struct reader *reader, const bt_message *message, struct cms_error *err)
+{
+    const bt_stream *stream =
+        bt_packet_borrow_stream_const(bt_message_packet_beginning_borrow_packet_const(message));
+    uintptr_t address = (uintptr_t)stream;
+    size_t known = reader->begun.count;
+
+    if (string_table_add(&reader->begun, span_make(&address, sizeof(address))) < 0)
+        return cms_error_set(err, ENOMEM, "out of memory");
+    if (reader->begun.count > known &&
+        bt_stream_class_packets_have_beginning_default_clock_snapshot(bt_stream_borrow_class_const(stream)))
+        read_time(bt_message_packet_beginning_borrow_default_clock_snapshot_const(message),
+                  &reader->info->complete_since);
+    return 0;
+}
+
 static int take_message(const bt_message *message, void *reader, struct cms_error *err)
 {
     switch (bt_message_get_type(message)) {
@@ -135,6 +152,8 @@ static int take_message(const bt_message *message, void *reader, struct cms_erro
     case BT_MESSAGE_TYPE_DISCARDED_EVENTS:
     case BT_MESSAGE_TYPE_DISCARDED_PACKETS:
         return take_loss(reader, message, err);
+    case BT_MESSAGE_TYPE_PACKET_BEGINNING:
+        return take_packet(reader, message, err);
     case BT_MESSAGE_TYPE_STREAM_BEGINNING:
         return take_stream(reader, bt_message_stream_beginning_borrow_stream_const(message), err);
     default:
@@ -153,6 +172,7 @@ static void release(struct reader *reader)
         known = next;
     }
     string_table_release(&reader->names);
+    string_table_release(&reader->begun);
 }
 
 int trace_read(const char *path, struct trace_info *info, trace_handler *handler, void *context,

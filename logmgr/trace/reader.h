@@ -8,6 +8,7 @@
 /* What the trace says of itself; "" where it is silent. It is filled in before the first event. */
 struct trace_info {
     char host[256], kernel[128];
+    int64_t complete_since; /* when the last of its streams began, or 0; known only at the end */
 };
 
 /* Returns 0 to go on, 1 to stop early, or -1 with the reason in err. */

@@ -1,4 +1,4 @@
-"""Writes small kernel traces, laid out as lttng-modules 2.13 does, into the folders client, server and lossy."""
+"""Writes small kernel traces, with the event names of lttng-modules 2.13, into a folder for each host."""
 import pathlib
 import struct
 
@@ -47,22 +47,23 @@ def encode(value):
     return value if isinstance(value, bytes) else value.encode() + b'\0'
 
 
-def write(host, skew, packets):
+def write(host, skew, packets, cpu=0):
     """Each packet is its first and last time, the events lost so far, and its events. Times are in ms."""
     def stamp(time):
         return EPOCH + (time + skew) * 10**6
 
     folder = pathlib.Path(host)
-    folder.mkdir()
+    folder.mkdir(exist_ok=True)
     classes = [f'event {{ name = "{name}"; id = {number}; fields := struct {{ {fields} }}; }};\n'
                for number, (name, fields) in enumerate(EVENTS.items())]
     (folder / 'metadata').write_text(METADATA.replace('HOST', host) + ''.join(classes))
-    with open(folder / 'channel0_0', 'wb') as stream:
+    with open(folder / f'channel0_{cpu}', 'wb') as stream:
         for begin, end, lost, events in packets:
             body = b''.join(struct.pack('<IQ', list(EVENTS).index(name), stamp(time))
                             + b''.join(map(encode, fields)) for time, name, *fields in events)
             bits = 8 * (48 + len(body))
-            stream.write(struct.pack('<I5QI', 0xC1FC1FC1, stamp(begin), stamp(end), bits, bits, lost, 0) + body)
+            stream.write(struct.pack('<I5QI', 0xC1FC1FC1, stamp(begin), stamp(end), bits, bits, lost, cpu))
+            stream.write(body)
 
 
 def switch(time, prev, following):
@@ -84,3 +85,6 @@ write('server', 3000, [(0, 50, 0, [switch(0, 0, 0), *receive(12, 1, 20), send(42
 write('lossy', 0, [(0, 10, 0, [switch(0, 0, 10), switch(5, 10, 0)]),
                    (10, 30, 7, [switch(15, 0, 20)]),
                    (30, 50, 7, [*receive(40, 2, 10), switch(50, 10, 0)])])
+write('snapshot', 0, [(0, 50, 0, [switch(0, 0, 10), switch(5, 10, 0), *receive(40, 2, 10),
+                                  switch(50, 10, 0)])])
+write('snapshot', 0, [(30, 50, 0, [switch(45, 0, 20)])], cpu=1)

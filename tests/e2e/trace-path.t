@@ -64,6 +64,11 @@ test_expect_success 'time in which the tracer lost events is unknown' '
     output_is "5 running, 25 lost events, 10 sender not found, 10 running" segments lossy --tid 10
 '
 
+test_expect_success 'so is a wait from before the oldest event that another CPU kept' '
+    output_is "5 running, 25 before all CPUs were traced, 10 sender not found, 10 running" \
+        segments snapshot --tid 10
+'
+
 test_expect_success 'mistakes are named' '
     mkdir empty &&
     refuses 2 "--tid" client &&

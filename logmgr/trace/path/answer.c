@@ -137,8 +137,12 @@ static void ask_thread(const struct path_host *host, const struct life *life, in
     } else if (phase == timeline_last(&life->timeline) && loss && loss->to > phase->time) {
         answer->start = phase->time;
         say(answer, PATH_UNKNOWN, LOST); /* no later event tells what became of it */
-    } else {
+    } else if (phase->kind != PATH_RUNNING && time <= host->complete_since) {
         answer->start = phase->time;
+        say(answer, PATH_UNKNOWN, "before all CPUs were traced"); /* it may have run on one of those */
+    } else {
+        bool doubtful = phase->kind != PATH_RUNNING && phase->time < host->complete_since;
+        answer->start = doubtful ? host->complete_since : phase->time;
         say(answer, phase->kind, phase->kind == PATH_UNKNOWN ? "missing events" : "");
         if (phase->kind == PATH_WAITING)
             look_at_wait(host, life, phase, time, answer);

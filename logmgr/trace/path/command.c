@@ -240,7 +240,7 @@ static void warn_of_limits(const struct request *request, const struct path *pat
     if (path->end < request->until && path_host_find_thread(cluster->hosts[cluster->reference], request->tid,
                                                             path->end, request->until, &later))
         command_warn("a later thread has the same tid; --since @%" PRId64 ".%06" PRId64 " shows it",
-                     later.start / NSEC_PER_SEC, later.start % NSEC_PER_SEC / 1000);
+                     (later.start + 999) / NSEC_PER_SEC, (later.start + 999) % NSEC_PER_SEC / 1000);
 }
 
 static int export_events(const char *name, const struct path *path)

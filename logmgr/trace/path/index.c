@@ -128,7 +128,7 @@ void path_index_switch(struct path_host *host, struct path_task prev, bool prev_
 static void wake(struct path_host *host, struct life *life)
 {
     host->coverage.wakeups = true;
-    if (life->timeline.count == 0) /* path_index_finish() says since when this is known */
+    if (life->timeline.count == 0) /* had it run, there would be a switch */
         timeline_add(&life->timeline, (struct phase){ .time = PATH_LONG_AGO, .kind = PATH_WAITING });
     struct phase *last = timeline_last(&life->timeline);
     if (last->kind != PATH_WAITING)
@@ -167,19 +167,9 @@ void path_index_exit(struct path_host *host, struct path_task task)
     life_of(host, task, false)->exiting = true;
 }
 
-/* A thread first seen as it is woken has slept since every CPU was being traced. Before that it may have run
- * on one that was not. */
-static void date_first_sleeps(struct path_host *host)
+void path_index_complete_since(struct path_host *host, int64_t time)
 {
-    int64_t all_traced = PATH_LONG_AGO;
-    for (size_t i = 0; i < host->cpu_ids.count; i++)
-        if (host->cpus[i].first_seen > all_traced)
-            all_traced = host->cpus[i].first_seen;
-    for (size_t i = 0; i < host->life_count; i++) {
-        struct phase *phases = host->lives[i].timeline.phases;
-        if (phases && phases[0].time == PATH_LONG_AGO)
-            phases[0].time = all_traced < phases[1].time ? all_traced : phases[1].time;
-    }
+    host->complete_since = time;
 }
 
 static int compare_losses(const void *left, const void *right)
@@ -206,7 +196,6 @@ static void merge_losses(struct path_host *host)
 struct path_coverage path_index_finish(struct path_host *host, const char *name)
 {
     host->name = memory_copy_text(name);
-    date_first_sleeps(host);
     merge_losses(host);
     return host->coverage;
 }

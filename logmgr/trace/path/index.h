@@ -27,7 +27,7 @@ struct path_host *path_index_create(void);
 void path_index_destroy(struct path_host *host);
 
 /* Gives the time and CPU of the event that the next call describes. */
-void path_index_at(struct path_host *host, int64_t time, uint32_t cpu);
+void path_index_at(struct path_host *host, int64_t time, uint32_t cpu_id);
 
 void path_index_switch(struct path_host *host, struct path_task prev, bool prev_runnable,
                        struct path_task next);
@@ -45,6 +45,9 @@ void path_index_packet(struct path_host *host, bool sent, uint32_t seq, uint32_t
 
 /* Events were lost somewhere in from..to. Comes before the events of that time. */
 void path_index_loss(struct path_host *host, int64_t from, int64_t to);
+
+/* Until this time some CPU was not yet traced, as in a snapshot, where each has overwritten its own past. */
+void path_index_complete_since(struct path_host *host, int64_t time);
 
 /* After this the host answers questions, and takes no more events. */
 struct path_coverage path_index_finish(struct path_host *host, const char *name);

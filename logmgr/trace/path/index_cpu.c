@@ -93,14 +93,14 @@ void index_occupy(struct path_host *host, struct path_subject thread)
     note_occupant(host);
 }
 
-void path_index_at(struct path_host *host, int64_t time, uint32_t id)
+void path_index_at(struct path_host *host, int64_t time, uint32_t cpu_id)
 {
     if (host->coverage.end == 0)
         host->coverage.start = host->now = time;
     if (time > host->now)
         host->now = time;
     host->coverage.end = host->now;
-    host->cpu = find_cpu(host, id, host->now);
+    host->cpu = find_cpu(host, cpu_id, host->now);
 
     struct cpu *cpu = &host->cpus[host->cpu];
     if (cpu->last_seen <= host->blind_until && host->now > host->blind_until) {

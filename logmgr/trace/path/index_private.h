@@ -85,6 +85,7 @@ struct path_host {
     size_t tid_capacity, cpu_capacity, timer_capacity, life_capacity, handler_capacity, packet_capacity,
         loss_capacity;
     int64_t now;
+    int64_t complete_since;
     int64_t blind_until; /* the end of the last loss */
     uint32_t cpu;        /* of the present event, in cpus */
 };

@@ -84,8 +84,10 @@ static int take_event(const struct trace_event *event, void *host, struct cms_er
 struct path_host *path_load(const char *trace, struct trace_info *info, struct cms_error *err)
 {
     struct path_host *host = path_index_create();
-    if (trace_read(trace, info, take_event, host, err) == 0)
+    if (trace_read(trace, info, take_event, host, err) == 0) {
+        path_index_complete_since(host, info->complete_since);
         return host;
+    }
     path_index_destroy(host);
     return NULL;
 }
