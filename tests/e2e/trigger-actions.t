@@ -21,13 +21,13 @@ sed "s,@HOOK@,http://127.0.0.1:$HOOK_PORT,g" <<'END' | write_rules all
 max_nodes_out = 10;
 triggers = (
   { name = "run"; match = { program = "run"; };
-    actions = ( { exec = [ "@HERE@/note", "${message}" ]; }, { log = "after ${host}"; type = "my.event"; } ); },
+    actions = ( { exec = [ "../note", "${message}" ]; }, { log = "after ${host}"; type = "my.event"; } ); },
   { name = "slow"; match = { program = "slow"; }; actions = ( { exec = [ "@HERE@/hang" ]; timeout = "300ms"; } ); },
   { name = "hang-a"; match = { program = "hang"; }; actions = ( { exec = [ "@HERE@/hang" ]; timeout = "10m"; } ); },
   { name = "hang-b"; match = { program = "hang"; }; actions = ( { exec = [ "@HERE@/hang" ]; timeout = "10m"; } ); },
   { name = "quick"; match = { program = "quick"; }; actions = ( { exec = [ "/bin/true" ]; } ); },
   { name = "other-user"; match = { program = "other-user"; };
-    actions = ( { exec = [ "/bin/sh", "-c", "id -un >/dev/stdout; id -Gn" ]; user = "nobody"; },
+    actions = ( { exec = [ "sh", "-c", "id -un >/dev/stdout; id -Gn" ]; user = "nobody"; },
                 { exec = [ "@HERE@/absent" ]; user = "nobody"; } ); },
   { name = "tell"; match = { program = "tell"; };
     actions = ( { mail = "ops@example.org"; subject = "${message}"; body = "${message}"; },

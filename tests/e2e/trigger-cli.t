@@ -84,6 +84,10 @@ test_expect_success 'a muted node is spared; list and history show what happened
     test_expect_code 2 cms trigger mute another --for 1h 2>err && grep another err
 '
 
+test_expect_success 'history names the node that the cap left in service' '
+    flap n2 && wait_until count_is 1 --type trigger.site_limit && cms trigger history | grep " n2  *site_limit "
+'
+
 test_expect_success 'test finds both in the stored log, with the configuration given first' '
     config=$CMS_CONFIG && (unset CMS_CONFIG && cms --config "$config" trigger test on/gpu.conf howto-1.conf --since 1h --json) >out &&
     grep "\"n2\"" out && test_expect_code 1 cms trigger test on/gpu.conf

@@ -57,6 +57,12 @@ test_expect_success 'check runs the examples' '
     output_is "3 rules, 1 example: ok" cms-triggerd --check-rules gpu.conf links.conf
 '
 
+test_expect_success 'check warns of a program that is not beside the rules, or cannot be run' '
+    mkdir sub && sed "s,/bin/touch,./mine," gpu.conf >sub/gpu.conf && touch sub/mine &&
+    cms-triggerd --check-rules sub/gpu.conf 2>err && grep "gpu.conf:6: warning: .*sub/./mine" err &&
+    chmod +x sub/mine && cms-triggerd --check-rules sub/gpu.conf 2>err && test ! -s err
+'
+
 test_expect_success 'a failing example names its line and shows what fired' '
     sed "s/{ node = \"n2\"; }/{ node = \"n3\"; }/" gpu.conf >wrong &&
     refused "wrong:11: .*firing 2 differs in .node" --check-rules wrong &&

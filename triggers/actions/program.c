@@ -5,11 +5,10 @@
 #include "server/access_account.h"
 #include "server/memory.h"
 #include "server/subprocess.h"
+#include "triggers/language/program_path.h"
 
 #include <errno.h>
 #include <unistd.h>
-
-#define SEARCH_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
 static int find_user(const char *name, struct account *account, struct cms_error *err)
 {
@@ -51,7 +50,7 @@ static json_t *make_environment(const struct attempt *attempt, const struct acco
     json_t *environment = memory_require(json_array()), *value;
     const char *name;
 
-    add_variable(environment, "PATH", SEARCH_PATH);
+    add_variable(environment, "PATH", PROGRAM_SEARCH_PATH);
     add_variable(environment, "LANG", "C.UTF-8");
     add_variable(environment, "USER", account->name);
     add_variable(environment, "LOGNAME", account->name);
@@ -130,8 +129,15 @@ void program_run(const struct attempt *attempt, const json_t *arguments, struct 
 
 static void run_exec(const struct attempt *attempt, struct outcome *outcome)
 {
-    program_run(attempt, json_object_get(attempt->step, "arguments"),
-                span_of(member_text(attempt->firing, "input")), outcome);
+    json_t *arguments = memory_require(json_deep_copy(json_object_get(attempt->step, "arguments")));
+    struct buffer path = { 0 };
+
+    program_path_find(span_of(json_string_value(json_array_get(arguments, 0))),
+                      member_text(attempt->step, "folder"), &path);
+    json_array_set_new(arguments, 0, memory_require(json_string_nocheck(buffer_text(&path))));
+    program_run(attempt, arguments, span_of(member_text(attempt->firing, "input")), outcome);
+    json_decref(arguments);
+    buffer_release(&path);
     outcome->may_retry = outcome->result != ATTEMPT_INTERRUPTED; /* it has retries only if its rule asks */
 }
 
@@ -142,6 +148,7 @@ static void plan_exec(const struct firing *firing, const struct action *action, 
     for (size_t i = 0; i < action->exec.argument_count; i++)
         json_array_append_new(arguments, action_expand(firing, action->exec.arguments[i]));
     json_object_set_new(step, "arguments", arguments);
+    json_object_set_new(step, "folder", action_text(span_of(config_folder(action->exec.setting))));
     if (action->exec.user)
         json_object_set_new(step, "user", action_text(span_of(action->exec.user)));
 }

@@ -70,6 +70,10 @@ static void drop_tasks_without_rule(struct triggerd *daemon)
         if (index < 0 || !rules_get(daemon->rules, (size_t)index)->enabled)
             task->drop = DROP_RULE_GONE;
     }
+    /* Its other counters have gone with it. */
+    for (struct lane *lane = daemon->queue->lanes; lane; lane = lane->hh.next)
+        if (rules_find(daemon->rules, span_of(lane->rule)) < 0)
+            lane->failed = 0;
 }
 
 /* No error, since the directory service may only be slow to start, and most actions need no user. */

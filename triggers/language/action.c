@@ -67,7 +67,8 @@ static int read_exec(struct reader *reader, const struct written *written, struc
     action->exec.arguments = arguments;
     action->exec.argument_count = written->texts.count;
     action->exec.user = written->detail;
-    exec_find_traps(reader, config_locate(written->group, "exec"), action);
+    action->exec.setting = config_locate(written->group, "exec");
+    exec_find_traps(reader, action->exec.setting, action);
     return 0;
 }
 

@@ -35,6 +35,7 @@ struct action {
             const struct template **arguments; /* the first, the program, holds no record's text */
             size_t argument_count;
             const char *user; /* or NULL */
+            const config_setting_t *setting;
         } exec;
         struct {
             const char *opinion;           /* the name of the rule whose opinion is set or cleared */

@@ -3,6 +3,7 @@
 #include "common/take.h"
 #include "common/text.h"
 #include "server/report.h"
+#include "triggers/language/program_path.h"
 #include "triggers/replay/examples.h"
 #include "triggers/replay/trial.h"
 
@@ -93,12 +94,34 @@ static bool passes(const struct rules *rules, const struct rule *rule, const con
     return has_passed;
 }
 
+/* No error, since rules are often written on another machine. */
+static void look_for_programs(struct actions actions)
+{
+    struct buffer path = { 0 };
+    struct cms_error warning;
+
+    for (size_t i = 0; i < actions.count; i++) {
+        const struct action *action = &actions.items[i];
+        if (action->kind != ACTION_EXEC || program_path_find(template_prefix(action->exec.arguments[0]),
+                                                             config_folder(action->exec.setting), &path))
+            continue;
+        config_fail(action->exec.setting, &warning, "warning: this machine has no executable %s",
+                    buffer_text(&path));
+        print_problems(warning.text);
+    }
+    buffer_release(&path);
+}
+
 static int check(const struct rules *rules)
 {
     size_t count = rules_count(rules), examples = 0, failures = 0;
 
     for (size_t i = 0; i < count; i++) {
         const struct rule *rule = rules_get(rules, i);
+        look_for_programs(rule->actions);
+        look_for_programs(rule->recovery.actions);
+        for (size_t step = 0; step < rule->escalate.step_count; step++)
+            look_for_programs(rule->escalate.steps[step]);
         for (int at = 0; rule->examples && at < config_setting_length(rule->examples); at++, examples++)
             failures += !passes(rules, rule, config_setting_get_elem(rule->examples, at));
     }

@@ -53,8 +53,9 @@ static void add_detail(struct buffer *out, struct cms_row *record, const char *p
 static const char *nodes_of(struct cms_row *record)
 {
     const char *nodes = cms_row_text(record, "fields.nodes");
+    bool is_about_host = cms_row_text(record, "fields.firing") || cms_row_text(record, "fields.evidence");
 
-    return nodes || !cms_row_text(record, "fields.firing") ? nodes : cms_row_text(record, "host");
+    return !nodes && is_about_host ? cms_row_text(record, "host") : nodes;
 }
 
 static void show_event(struct listing *listing, struct cms_row *record, struct output *output)
