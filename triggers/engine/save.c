@@ -10,12 +10,6 @@
 
 #define VERSION "cms rule state 1\n"
 
-/* Of a list of utlist's: the first of the items at its end for which is_new holds, or NULL. */
-#define FIND_FIRST_NEW(first, head, item, is_new)                                                            \
-    for (__typeof__(head) item = (head) ? (head)->prev : NULL; item && (is_new);                             \
-         item = item == (head) ? NULL : item->prev)                                                          \
-    (first) = item
-
 static void put_moments(struct buffer *out, struct moments *moments, bool is_whole)
 {
     archive_put_moments(out, moments, is_whole ? moments->count : moments->unsaved);
@@ -26,7 +20,9 @@ static void put_window(struct buffer *out, struct window *window, bool is_whole)
 {
     struct hit *hit = is_whole ? window->hits : NULL;
 
-    FIND_FIRST_NEW(hit, window->hits, last, !is_whole && !last->is_saved);
+    /* The new ones are at the end, which is the head's prev. */
+    for (struct hit *last = window->hits; hit != window->hits && !last->prev->is_saved;)
+        hit = last = last->prev;
     for (; hit; hit = hit->next) {
         archive_put_flag(out, true);
         archive_put_number(out, hit->time);
@@ -108,7 +104,8 @@ static void put_keys(struct buffer *out, struct watch *watch, bool is_whole)
         buffer_add_span(out, buffer_span(&watch->forgotten));
     buffer_clear(&watch->forgotten);
     archive_put_bytes(out, span_of(NULL));
-    FIND_FIRST_NEW(key, watch->by_use, last, !is_whole && last->has_changed);
+    for (struct key *last = watch->by_use; key != watch->by_use && last->prev->has_changed;)
+        key = last = last->prev;
     for (; key; key = key->next)
         put_key(out, key, is_whole);
     archive_put_bytes(out, span_of(NULL));
@@ -131,7 +128,8 @@ static void put_alerts(struct buffer *out, struct watch *watch, bool is_whole)
 
     for (size_t i = 0; i < ARRAY_SIZE(watch->gathering); i++)
         archive_put_alert(out, watch->gathering[i]);
-    FIND_FIRST_NEW(alert, watch->held, last, !is_whole && !last->is_saved);
+    for (struct alert *last = watch->held; alert != watch->held && !last->prev->is_saved;)
+        alert = last = last->prev;
     for (; alert; alert = alert->next) {
         archive_put_alert(out, alert);
         alert->is_saved = true;
