@@ -22,10 +22,11 @@ enum kind {
     KIND_JOB,
     KIND_STATE,
     KIND_HARDWARE,
-    KIND_WARNING
+    KIND_WARNING,
+    KIND_TRACE
 };
 
-static const char *const kind_names[] = { "job", "state", "hardware", "warning" };
+static const char *const kind_names[] = { "job", "state", "hardware", "warning", "trace" };
 
 /* Records fold if all of this is equal, and their types, and the patterns of their messages. */
 struct trait {
@@ -78,6 +79,8 @@ static struct trait trait_of(struct timeline *timeline, const struct record *rec
         trait.kind = KIND_STATE;
         trait.is_failure = field_is(record, "state", "down", &timeline->text) &&
                            !field_is(record, "previous", "down", &timeline->text);
+    } else if (record->source == SOURCE_TRACE) {
+        trait.kind = KIND_TRACE;
     } else if (span_starts_with(record->type, "job.")) {
         trait.kind = KIND_JOB;
         trait.serial = (uint32_t)timeline->table.labels.count + 1;
@@ -94,6 +97,7 @@ static struct trait trait_of(struct timeline *timeline, const struct record *rec
 static void make_label(struct timeline *timeline, const struct record *record, struct trait trait)
 {
     static const char *const telling_fields[] = { "state", "reason", "xid" };
+    static const char *const trace_flags[] = { "slow_cpu", "slow_disk" };
     struct buffer *text = &timeline->text;
 
     buffer_clear(&timeline->label);
@@ -102,9 +106,13 @@ static void make_label(struct timeline *timeline, const struct record *record, s
     buffer_add_span(text, record->type);
     for (size_t i = 0; i < ARRAY_SIZE(telling_fields); i++)
         fields_get(record->fields, span_of(telling_fields[i]), text);
+    for (size_t i = 0; trait.kind == KIND_TRACE && i < ARRAY_SIZE(trace_flags); i++)
+        if (fields_get(record->fields, span_of(trace_flags[i]), text))
+            buffer_add_text(text, trace_flags[i]);
     group_label_add(&timeline->label, buffer_span(text));
     buffer_clear(text);
-    pattern_add_shape(text, record->message);
+    /* A summary comes each second from each node, and names other threads every time. */
+    pattern_add_shape(text, span_is(record->type, "trace.summary") ? record->type : record->message);
     group_label_add(&timeline->label, buffer_span(text));
     memory_require_buffer(&timeline->label);
 }

@@ -3,6 +3,8 @@
 #define TRACE_COMMANDS_H
 
 int trace_command_summarize(int argc, char **argv);
+int trace_command_chunks(int argc, char **argv);
+int trace_command_perf(int argc, char **argv);
 int trace_command_path(int argc, char **argv);
 
 #endif

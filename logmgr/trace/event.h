@@ -58,7 +58,7 @@ struct trace_event {
             const char *prev_comm, *next_comm;
             int64_t prev_state;
             bool preempted; /* prev is still runnable */
-            bool dead;      /* prev will never run again */
+            bool dead;      /* prev will never run again. Before Linux 4.14 only TRACE_EXIT tells */
         } sched;
         struct {
             int32_t tid, pid; /* pid: only of TRACE_THREAD_STATE */

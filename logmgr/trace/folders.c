@@ -1,5 +1,6 @@
 #include "logmgr/trace/folders.h"
 
+#include <byteswap.h>
 #include <dirent.h>
 #include <endian.h>
 #include <errno.h>
@@ -15,6 +16,7 @@ enum {
 };
 
 #define INDEX_MAGIC 0xC1F1DCC1u
+#define METADATA_MAGIC 0x75D11D57u
 
 static bool has_metadata(const char *folder)
 {
@@ -105,11 +107,41 @@ static int check_size(const char *folder, int indexes, const char *index_name, s
     return 0;
 }
 
+/* libbabeltrace2 2.0 never returns from a metadata packet that is shorter than its header says. */
+static bool is_metadata_cut(const char *folder)
+{
+    struct {
+        uint32_t magic, uuid[4], checksum, content_bits, packet_bits;
+    } header;
+    char path[PATH_MAX + 16];
+    struct stat about;
+    bool is_cut = false;
+
+    snprintf(path, sizeof(path), "%s/metadata", folder);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    for (off_t at = 0;
+         !is_cut && fstat(fd, &about) == 0 && pread(fd, &header, sizeof(header), at) == sizeof(header);) {
+        bool is_swapped = header.magic == bswap_32(METADATA_MAGIC);
+        if (header.magic != METADATA_MAGIC && !is_swapped)
+            break;
+        off_t content = (is_swapped ? bswap_32(header.content_bits) : header.content_bits) / 8;
+        off_t packet = (is_swapped ? bswap_32(header.packet_bits) : header.packet_bits) / 8;
+        is_cut = content <= (off_t)sizeof(header) || packet < content || at + content > about.st_size;
+        at += packet;
+    }
+    close(fd);
+    return is_cut;
+}
+
 int trace_folder_check_sizes(const char *folder, struct cms_error *err)
 {
     char path[PATH_MAX + 16];
     int result = 0;
 
+    if (is_metadata_cut(folder))
+        return cms_error_set(err, EBADMSG, "the trace is cut short: its metadata file ends inside a packet");
     snprintf(path, sizeof(path), "%s/index", folder);
     DIR *indexes = opendir(path);
     if (!indexes)

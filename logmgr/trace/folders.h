@@ -10,8 +10,8 @@
 int trace_folders_find(const char *path, const char *skipped, struct string_table *folders,
                        struct cms_error *err);
 
-/* Fails with EBADMSG if a stream file is shorter than LTTng's index of it says. libbabeltrace2 takes a file
- * that was cut between two packets for a whole one. */
+/* Fails with EBADMSG if the metadata is cut, or a stream file is shorter than LTTng's index of it says.
+ * libbabeltrace2 takes a file that was cut between two packets for a whole one. */
 int trace_folder_check_sizes(const char *folder, struct cms_error *err);
 
 #endif

@@ -6,10 +6,13 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/resource.h>
 
 static const struct subcommand commands[] = {
     { "summarize", trace_command_summarize },
     { "path", trace_command_path },
+    { "chunks", trace_command_chunks },
+    { "perf", trace_command_perf },
     { 0 },
 };
 
@@ -17,12 +20,26 @@ static const char help[] = "Usage: cms-trace [--config FILE] COMMAND [OPTION]...
                            "Read and reduce traces, for cms trace and cms-agent.\n\n"
                            "  summarize TRACE  CPU time, latencies, system calls, interrupts and disk I/O\n"
                            "  path TRACE...    what held a thread up, also across hosts\n"
+                           "  chunks FOLDER    summarize a session's rotated chunks as they finish\n"
+                           "  perf             summarize this machine's scheduler, without LTTng\n"
                            "\ncms-trace COMMAND --help has a command's options.\n\n"
                            "Example:\n"
                            "  cms-trace summarize ~/lttng-traces/slow-job\n";
 
+/* A trace has a stream for each CPU and channel, and all are open at once. */
+static void allow_many_files(void)
+{
+    struct rlimit limit;
+
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
 int main(int argc, char **argv)
 {
+    allow_many_files();
     signal(SIGPIPE, SIG_IGN);
     /* Messages name the command as users type it. */
     argv[0] = "trace";

@@ -1,0 +1,140 @@
+#!/bin/sh
+test_description='kernel traces are reduced to their known figures: whole, by chunk and live'
+. "$(dirname "$0")/lib.sh"
+export TZ=UTC
+
+TRACES=$SHARED_DATA/traces
+cms-trace perf --for 1ms >/dev/null 2>&1 && test_set_prereq PERF
+
+# has_known_answers TRACE: in Python, since jq rounds nanoseconds since 1970.
+has_known_answers() {
+    cms trace summarize --json "$1" >summary && python3 - "$1" "$TRACES/expected.json" <<'END'
+import json, sys
+ours, known = json.load(open("summary")), json.load(open(sys.argv[2]))
+known = next(answers for name, answers in known.items() if name.endswith(sys.argv[1].split("/")[-1]))
+ours.update(first_ns=ours["start_ns"], last_ns=ours["end_ns"], sched_switch=ours["switches"],
+            top_threads=[dict(tid=t["tid"], comm=t["name"], cpu_ns=t["cpu_ns"]) for t in ours["threads"][:3]],
+            top_syscalls=[[call["name"], call["count"]] for call in ours["syscalls"][:3]])
+del known["mismatched_switches"]
+wrong = {key: (ours[key], value) for key, value in known.items() if ours[key] != value}
+sys.exit(str(wrong) if wrong else 0)
+END
+}
+
+# is_refused TRACE WORDS [OPTION]...
+is_refused() {
+    refused=$1 words=$2 && shift 2
+    test_expect_code 2 timeout 60 cms trace summarize "$refused" "$@" >out 2>err && test_must_be_empty out &&
+        grep "$refused.*$words" err
+}
+
+# cut_copy TRACE FILE BYTES: into the folder "cut".
+cut_copy() {
+    rm -rf cut && cp -R "$1" cut && truncate -s "$3" "cut/$2"
+}
+
+# Lays the files of sched-rotation out as the chunks 8, 9 and 10 of a session.
+make_session() {
+    rm -rf session
+    for part in 0 1 2; do
+        chunk=session/archives/20191016T173635-0400-20191016T173637-0400-$((part + 8))/kernel
+        mkdir -p "$chunk" && cp sched-rotation/metadata sched-rotation/mychan_?_"$part" "$chunk" || return
+    done
+}
+
+without_losses() {
+    jq -c '.fields | del(.lost, .lost_events, .lost_packets) | {busy_ns, idle_ns, events, switches, threads}' "$@"
+}
+
+cpu_ns_in_proc() {
+    awk -v tick="$(getconf CLK_TCK)" '{ printf "%.0f\n", ($14 + $15) * 1e9 / tick }' "/proc/$1/stat"
+}
+
+has_run_a_second() {
+    test "$(cpu_ns_in_proc "$1")" -ge 1000000000
+}
+
+test_expect_success SHARED_DATA 'five real traces give their known answers' '
+    for archive in "$TRACES"/*.tar.gz; do tar xzf "$archive" || return; done &&
+    for trace in many-threads arm-lager sched-rotation scp-2hosts/scp_src scp-2hosts/scp_dest; do
+        has_known_answers $trace || return
+    done
+'
+
+test_expect_success SHARED_DATA 'people get the busiest threads and the disks' '
+    cms trace summarize scp-2hosts/scp_src -n 2 >out && grep "^VM1, Linux 3.6.11-1-ARCH, 1 CPU: 23.0 s" out &&
+    grep "^ssh  *7422  *16.0 ms" out && grep "^8:0 write" out && ! grep lttng-consumerd out
+'
+
+test_expect_success SHARED_DATA 'damaged traces, and what is no trace, are refused with the cause' '
+    is_refused scp-2hosts-original/scp_src "time goes backwards" &&
+    is_refused scp-2hosts-original/scp_dest "time goes backwards" &&
+    cut_copy scp-2hosts/scp_src channel0_0 1000000 && is_refused cut "cut short" &&
+    cut_copy arm-lager channel0_1 262144 && is_refused cut "cut short: channel0_1 has 262144 of its 294912" &&
+    cut_copy arm-lager metadata 10000 && is_refused cut "cut short: its metadata" &&
+    cut_copy arm-lager metadata 0 && is_refused cut metadata &&
+    is_refused scp-2hosts "several traces" && mkdir empty && is_refused empty "not a kernel trace" &&
+    is_refused summary "is a file" && is_refused absent "No such file"
+'
+
+test_expect_success SHARED_DATA 'chunk by chunk, the records are those of one pass' '
+    make_session && cms trace summarize --records session >whole && test_line_count = 3 whole &&
+    cms-trace chunks --once --overlap 3s session >chunked &&
+    without_losses whole >expected && without_losses chunked >actual && test_cmp expected actual &&
+    output_is "" cms-trace chunks --once session
+'
+
+test_expect_success SHARED_DATA 'chunks are followed as they finish, and deleted' '
+    make_session && mv session/archives finished && mkdir session/archives &&
+    in_background cms-trace chunks --delete --overlap 3s session >chunked && follower=$! &&
+    for number in 8 9 10; do
+        mv finished/*-$number session/archives && wait_until output_is "" ls session/archives || return
+    done &&
+    kill $follower && wait_until is_gone $follower && without_losses chunked >actual && test_cmp expected actual
+'
+
+test_expect_success SHARED_DATA 'what the disk budget and damage cost is told' '
+    make_session && truncate -s 1000 session/archives/*-9/kernel/mychan_0_1 &&
+    cms-trace chunks --once --max-disk 400K session >out &&
+    output_is "disk 1 damage 1 " jq -j "select(.type == \"trace.dropped\").fields | \"\(.cause) \(.chunks) \"" out &&
+    grep trace.summary out && test "$(du -sk --apparent-size session | cut -f1)" -le 400
+'
+
+test_expect_success SHARED_DATA 'over the bandwidth budget, every second is either printed or counted' '
+    mkdir -p slow/archives && cp -R scp-2hosts/scp_src slow/archives/20130218T190116+0000-20130218T190140+0000-0 &&
+    cms-trace chunks --once --max-rate 200 slow >out && test "$(wc -c <out)" -le $((2048 + 24 * 200 + 800)) &&
+    output_is 24 jq -s "map(.fields.seconds // 1 | tonumber) | add" out && grep bandwidth out
+'
+
+test_expect_success SHARED_DATA 'each second is stored once, and nothing of a damaged trace' '
+    start_stack && is_refused scp-2hosts-original/scp_src backwards --store &&
+    cms trace summarize scp-2hosts/scp_src -w n1 --store >/dev/null && count_is 24 --source trace -w n1 &&
+    cms trace summarize scp-2hosts/scp_src -w n1 --store 2>err >/dev/null && grep "24 of the 24" err &&
+    count_is 24 --type trace.summary && cms search --source trace --json >stored &&
+    output_is 110771 jq -s "map(.fields.events | tonumber) | add" stored &&
+    count_is 1 --field top=ssh
+'
+
+test_expect_success SHARED_DATA 'the post-mortem of a job has one line for them' '
+    printf "%s\n" "JobID|User|Start|End|State|ExitCode|NodeList" \
+        "7|ann|2013-02-18T19:01:00|2013-02-18T19:02:00|FAILED|1:0|n1" | cms import - &&
+    cms job 7 --json >job && output_is "[24]" jq -c "[.events[] | select(.kind == \"trace\").count]" job &&
+    cms job 7 | grep "trace .*switches"
+'
+
+test_expect_success PERF 'live summaries of a busy process agree with /proc within a tenth' '
+    in_background cms-trace perf >live && watcher=$! && wait_until test -s live &&
+    in_background sh -c "while :; do :; done" && busy=$! && wait_until 120 has_run_a_second $busy &&
+    kill -STOP $busy && kill $watcher && wait_until is_gone $watcher && grep "sh\[$busy\]" live &&
+    jq -s -e --arg tid $busy --argjson proc "$(cpu_ns_in_proc $busy)" "
+        [.[].fields.threads // empty | split(\" \")[] | split(\":\") | select(.[0] == \$tid)[1] | tonumber] |
+        add / \$proc | debug | . > 0.9 and . < 1.1" live
+'
+
+test "$(cat /proc/sys/kernel/perf_event_paranoid 2>/dev/null || echo 0)" -le 0 || test_set_prereq PARANOID
+test_expect_success ROOT,PARANOID 'a user who may not watch every CPU is told why' '
+    test_expect_code 2 as_nobody /proc/self/fd/3 perf --for 1s 3<"$BUILD_DIR/bin/cms-trace" 2>err &&
+    grep "CAP_PERFMON or kernel.perf_event_paranoid" err
+'
+
+test_done
