@@ -30,7 +30,7 @@ STORE_MEASURES = ["ingest", "disk", *SEARCH_NAMES]
 OWN_MEASURES: dict[str, Callable[[Bench], None]] = {
     "relp": Bench.relp, "quiet": Bench.quiet, "tail": Bench.tail, "log": Bench.log,
     "grouping": Bench.patterns, "state": Bench.mirrors, "post-mortem": Bench.post_mortem,
-    "relay": Bench.relay, "triggers": Bench.rules, "agents": Bench.agents}
+    "relay": Bench.relay, "triggers": Bench.rules, "agents": Bench.agents, "trace": Bench.trace}
 
 
 def names_from(known: Sequence[str]) -> Callable[[str], list[str]]:

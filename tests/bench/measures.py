@@ -17,6 +17,7 @@ from typing import TypeVar
 import agents
 import grouping
 import state
+import traces
 import triggers
 from dataset import Dataset
 from processes import BenchError, Command, accepts, cpu_seconds_of, free_port, memory_of
@@ -231,6 +232,13 @@ class Bench:
         triggers.compare(ours, theirs)
         self._record("rules", "sec", rate)
         self._record("rules-fired", "sec", theirs.total())
+
+    def trace(self) -> None:
+        if not traces.FOLDER.is_dir():
+            print(f"  skipping trace: there is no {traces.FOLDER}", file=sys.stderr)
+            return
+        for system, milliseconds in traces.measure(self.runner, self.setup.build).items():
+            self._record("trace", system, milliseconds)
 
     def patterns(self) -> None:
         with self._running(Cms) as cms:

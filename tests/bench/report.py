@@ -6,7 +6,8 @@ from measures import Figures
 from searches import SEARCHES
 
 LABELS = {"cms": "cms", "rsyslog": "rsyslog+ommysql", "victorialogs": "VictoriaLogs",
-          "discarding": "librelp, discarding", "sql": "SQL", "sec": "SEC", "direct": "cms without a relay"}
+          "discarding": "librelp, discarding", "sql": "SQL", "sec": "SEC", "direct": "cms without a relay",
+          "babeltrace2": "babeltrace2 -o dummy"}
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,7 @@ ROWS = [
     Row("Setting a tenth of the nodes, ms", "state-set", at_most=1000),
     Row("Peak memory of a mirror, MB", "state-memory", at_most=200),
     Row("Post-mortem of a job of 64 nodes and 4 hours, ms", "post-mortem", at_most=300),
+    Row("Summarizing a kernel trace, ms", "trace", "babeltrace2", at_most=1.5),
     Row("A line until its action starts, at 10,000 a second: p99, ms", "action", at_most=100),
     Row("TCP syslog through 200 rules, a second", "rules", at_least=200_000),
     Row("TCP syslog through 200 rules, a second", "rules", "sec", at_least=20),

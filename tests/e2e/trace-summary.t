@@ -42,10 +42,6 @@ make_session() {
     done
 }
 
-without_losses() {
-    jq -c '.fields | del(.lost, .lost_events, .lost_packets) | {busy_ns, idle_ns, events, switches, threads}' "$@"
-}
-
 cpu_ns_in_proc() {
     awk -v tick="$(getconf CLK_TCK)" '{ printf "%.0f\n", ($14 + $15) * 1e9 / tick }' "/proc/$1/stat"
 }
@@ -66,6 +62,12 @@ test_expect_success SHARED_DATA 'people get the busiest threads and the disks' '
     grep "^ssh  *7422  *16.0 ms" out && grep "^8:0 write" out && ! grep lttng-consumerd out
 '
 
+test_expect_success SHARED_DATA 'a missing packet is a loss, and its second a warning' '
+    cp -R sched-rotation lossy && rm lossy/mychan_0_1 && cms trace summarize lossy | grep "some were lost" &&
+    cms trace summarize lossy --json >out && output_is 1 jq .lost_packets out &&
+    cms trace summarize lossy --records >out && output_is warning jq -r "select(.fields.lost).severity" out
+'
+
 test_expect_success SHARED_DATA 'damaged traces, and what is no trace, are refused with the cause' '
     is_refused scp-2hosts-original/scp_src "time goes backwards" &&
     is_refused scp-2hosts-original/scp_dest "time goes backwards" &&
@@ -78,9 +80,9 @@ test_expect_success SHARED_DATA 'damaged traces, and what is no trace, are refus
 '
 
 test_expect_success SHARED_DATA 'chunk by chunk, the records are those of one pass' '
-    make_session && cms trace summarize --records session >whole && test_line_count = 3 whole &&
+    make_session && cms trace summarize --records session >whole && output_is 3 grep -c . whole &&
     cms-trace chunks --once --overlap 3s session >chunked &&
-    without_losses whole >expected && without_losses chunked >actual && test_cmp expected actual &&
+    test_cmp whole chunked &&
     output_is "" cms-trace chunks --once session
 '
 
@@ -90,7 +92,7 @@ test_expect_success SHARED_DATA 'chunks are followed as they finish, and deleted
     for number in 8 9 10; do
         mv finished/*-$number session/archives && wait_until output_is "" ls session/archives || return
     done &&
-    kill $follower && wait_until is_gone $follower && without_losses chunked >actual && test_cmp expected actual
+    kill $follower && wait_until is_gone $follower && test_cmp whole chunked
 '
 
 test_expect_success SHARED_DATA 'what the disk budget and damage cost is told' '

@@ -34,6 +34,10 @@ test_expect_success 'and of the agents' '
     no_system_is_left
 '
 
+test_expect_success SHARED_DATA 'and of a trace' '
+    bench --systems cms --measures trace >table && grep "kernel trace.*babeltrace2" table
+'
+
 test_expect_success 'an answer that differs ends the run' '
     answers=$(echo work/workload-5000-1-*.json) && jq ".count.total += 1" "$answers" >wrong &&
     mv wrong "$answers" && test_expect_code 1 bench --systems cms --measures count 2>err &&
