@@ -1,8 +1,12 @@
 #include "logmgr/trace/graph.h"
 
+#include "common/text.h"
 #include "logmgr/trace/folders.h"
 
 #include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
 
 struct run {
     trace_message_handler *handler;
@@ -11,6 +15,8 @@ struct run {
     int verdict; /* the handler's last */
     int handler_errno;
 };
+
+#define BAD_METADATA "the trace is damaged: its metadata file is cut short, or is not CTF 1.8"
 
 /* The library's causes are written for its developers. The first row that any of them matches is told. */
 static const struct {
@@ -21,9 +27,11 @@ static const struct {
     { "UUID", "it holds several traces, or files of several; name the folder of one" },
     { "timestamp is less than", "the trace is damaged: its time goes backwards, as when packets overlap" },
     { "not monotonic", "the trace is damaged: its time goes backwards, as when packets overlap" },
-    { "metadata", "the trace is damaged: its metadata file is cut short, or is not CTF 1.8" },
+    { "metadata", BAD_METADATA },
+    { "exactly one stream class", BAD_METADATA },
     { "index", "the trace is cut short or damaged: a stream file ends inside a packet, or is not CTF" },
     { "stream file", "the trace is cut short or damaged: a stream file ends inside a packet, or is not CTF" },
+    { "Cannot create trace", BAD_METADATA },
 };
 
 static const char *find_cause(const bt_error *error, const char *words)
@@ -45,8 +53,10 @@ static int explain(const char *otherwise, struct cms_error *err)
         if (find_cause(error, meanings[i].cause))
             meaning = meanings[i].meaning;
     const char *cause = find_cause(error, "");
-    cms_error_set(err, EBADMSG, "%s (libbabeltrace2: %.*s)", meaning ? meaning : otherwise,
-                  cause ? (int)strcspn(cause, ":`") : 0, cause ? cause : "");
+    cms_error_set(err, EBADMSG, "%s", meaning ? meaning : otherwise);
+    /* What follows a colon is the library's inner state, and a cause with a quoted path says nothing new. */
+    if (cause && cause[strcspn(cause, ":`")] != '`')
+        cms_error_set(err, EBADMSG, "%s (libbabeltrace2: %.*s)", err->text, (int)strcspn(cause, ":"), cause);
     if (error)
         bt_error_release(error);
     errno = EBADMSG;
@@ -121,6 +131,27 @@ static bool connect_sink(bt_graph *graph, const bt_component_source *source, con
                                    bt_component_sink_borrow_input_port_by_index_const(sink, 0), NULL);
 }
 
+static char last_words[512];
+
+static void end_with_last_words(int signal_number)
+{
+    (void)signal_number;
+    (void)!write(STDERR_FILENO, last_words, strlen(last_words));
+    _exit(2);
+}
+
+/* The library aborts on some impossible packet headers. Returns the earlier handler. */
+static sighandler_t catch_aborts(const char *folder)
+{
+    struct buffer name = { 0 };
+
+    text_add_printable(&name, span_of(folder));
+    snprintf(last_words, sizeof(last_words),
+             "cms trace: %.400s: the trace is damaged: libbabeltrace2 gave up on it\n", buffer_text(&name));
+    buffer_release(&name);
+    return signal(SIGABRT, end_with_last_words);
+}
+
 int trace_graph_run(const struct string_table *folders, trace_message_handler *handler, void *context,
                     struct cms_error *err)
 {
@@ -134,6 +165,7 @@ int trace_graph_run(const struct string_table *folders, trace_message_handler *h
     bt_logging_set_global_level(BT_LOGGING_LEVEL_NONE);
     if ((!ctf && !(ctf = find_plugin("ctf"))) || (!utils && !(utils = find_plugin("utils"))))
         return cms_error_set(err, ENOSYS, "libbabeltrace2's plug-ins ctf and utils are not installed");
+    sighandler_t on_abort = catch_aborts(string_table_get(folders, 0).data);
     bt_graph *graph = bt_graph_create(0);
     const bt_component_source *source = graph ? add_source(graph, ctf, folders) : NULL;
     if (!source || !connect_sink(graph, source, utils, &run))
@@ -142,6 +174,7 @@ int trace_graph_run(const struct string_table *folders, trace_message_handler *h
         result = explain("the trace is damaged: an event cannot be decoded", err);
     int errnum = run.verdict < 0 ? run.handler_errno : errno;
     bt_graph_put_ref(graph);
+    signal(SIGABRT, on_abort);
     errno = errnum;
     return run.verdict < 0 ? -1 : result;
 }

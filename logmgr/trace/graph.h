@@ -11,7 +11,8 @@
 typedef int trace_message_handler(const bt_message *message, void *context, struct cms_error *err);
 
 /* The folders, of which there is at least one, are the chunks of one trace. Returns 0, or -1 with the
- * handler's reason or the library's in plain words (EBADMSG). The reason does not name the trace. */
+ * handler's reason or the library's in plain words (EBADMSG). The reason does not name the trace.
+ * Where the library aborts, the process ends with a message and status 2. */
 int trace_graph_run(const struct string_table *folders, trace_message_handler *handler, void *context,
                     struct cms_error *err);
 

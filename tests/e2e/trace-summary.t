@@ -75,6 +75,8 @@ test_expect_success SHARED_DATA 'damaged traces, and what is no trace, are refus
     cut_copy arm-lager channel0_1 262144 && is_refused cut "cut short: channel0_1 has 262144 of its 294912" &&
     cut_copy arm-lager metadata 10000 && is_refused cut "cut short: its metadata" &&
     cut_copy arm-lager metadata 0 && is_refused cut metadata &&
+    cut_copy sched-rotation mychan_1_1 65536 && printf "\377" | dd of=cut/mychan_1_1 bs=1 seek=63 conv=notrunc &&
+    is_refused cut damaged &&
     is_refused scp-2hosts "several traces" && mkdir empty && is_refused empty "not a kernel trace" &&
     is_refused summary "is a file" && is_refused absent "No such file"
 '
