@@ -5,6 +5,7 @@
 #include "logmgr/trace/summary/report.h"
 #include "logmgr/trace/summary/store.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <sys/param.h>
 
@@ -91,9 +92,9 @@ static int run(const struct request *request, struct cms *cms, FILE *out)
     int status = EXIT_DONE;
 
     if (trace_read(request->path, &info, summary_take, &summary, &err) < 0) {
-        status = command_fail("%s", err.text);
+        status = errno == EPIPE ? EXIT_DONE : command_fail("%s", err.text);
     } else if (summary_finish(&summary) < 0) {
-        status = command_fail("cannot write the records: %m");
+        status = errno == EPIPE ? EXIT_DONE : command_fail("cannot write the records: %m");
     } else if (!summary.totals[WHOLE].events) {
         command_warn("%s has no events", request->path);
         status = EXIT_NOTHING;

@@ -24,8 +24,8 @@ struct records {
     uint64_t dropped;
 };
 
-/* A summary's on_second. These return -1, with errno, if the output fails. */
-int records_add_second(const struct summary *summary, void *records);
+/* An on_second whose context is the records. These return -1, with errno, if the output fails. */
+int records_add_second(const struct summary *summary, void *context);
 /* A warning of type trace.dropped: count seconds or chunks (the unit) are missing, because of cause. */
 int records_add_drop(struct records *records, int64_t time, const char *cause, uint64_t count,
                      const char *unit, const char *why);

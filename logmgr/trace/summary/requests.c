@@ -20,6 +20,7 @@ static struct block_request *find_request(const struct summary *summary, const s
     const uint64_t place[2] = { event->block.device, event->block.sector };
     struct block_request *request;
 
+    /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): it cannot follow bytes of a word */
     HASH_FIND(hh, summary->requests, place, sizeof(place), request);
     return request;
 }
