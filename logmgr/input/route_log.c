@@ -1,7 +1,9 @@
 /* route_log.c - POST /v1/log: a JSON record a line, from programs and scripts. */
 #include "common/clock.h"
+#include "common/delay.h"
 #include "common/record_json.h"
 #include "common/text.h"
+#include "common/units.h"
 #include "logmgr/input/http_batch.h"
 #include "logmgr/input/routes.h"
 #include "server/access.h"
@@ -14,7 +16,7 @@ struct upload {
     struct http_batch batch;
     const struct caller *caller;
     struct roster *roster; /* for an agent only */
-    int64_t now;
+    int64_t now, sent;     /* on our clock and on the caller's; sent is 0 if it did not say */
 };
 
 /* Whatever the line said of these. for_uid may be NULL. */
@@ -28,10 +30,11 @@ static int stamp_with_caller(struct upload *upload, struct record *record, const
 
     if (for_uid && may_vouch && (!json_is_integer(for_uid) || number < 0 || number > UINT32_MAX))
         return cms_error_set(err, EINVAL, "\"for_uid\" must be a user id");
+    record->imported = false;
+    delay_add_hop(record, &upload->batch.intake.scratch, upload->sent);
     record->received = upload->now;
     record->origin = span_of(caller->origin);
     record->trusted = may_vouch && !for_uid;
-    record->imported = false;
     if (record->trusted)
         return 0;
     record->source = SOURCE_APP;
@@ -72,11 +75,17 @@ static int add_record(void *context, const json_t *object, struct cms_error *err
 
 void route_log(struct journal *journal, struct roster_keeper *rosters, struct http_request *request)
 {
-    static const char *const no_params[] = { NULL };
+    static const char *const params[] = { DELAY_SENT_PARAM, NULL };
+    const char *sent = http_param(request, DELAY_SENT_PARAM);
     struct upload upload = { .caller = http_caller(request), .now = clock_now() };
     struct log_upload lines = { .request = request };
+    struct cms_error err;
 
-    if (http_batch_begin(&upload.batch, request, no_params) < 0)
+    if (sent && units_parse_number(sent, 0, INT64_MAX, &upload.sent, &err) < 0) {
+        http_fail(request, HTTP_STATUS_BAD_REQUEST, "parameter '" DELAY_SENT_PARAM "': %s", err.text);
+        return;
+    }
+    if (http_batch_begin(&upload.batch, request, params) < 0)
         return;
     upload.batch.intake.speaks_for_host_only = upload.caller->node != NULL;
     upload.roster = upload.caller->node && rosters ? roster_acquire(rosters, false) : NULL;

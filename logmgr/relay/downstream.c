@@ -1,6 +1,7 @@
 #include "logmgr/relay/downstream.h"
 
 #include "common/clock.h"
+#include "common/delay.h"
 #include "common/units.h"
 #include "logmgr/input/intake.h"
 #include "logmgr/journal/little_endian.h"
@@ -28,6 +29,7 @@ struct downstream {
 
 struct delivery {
     int64_t journal, waiting, channel, number; /* number is 0 in a greeting */
+    int64_t sent;                              /* 0 if the relay did not say */
     struct intake intake;
     struct buffer key;
     uint64_t last_number;
@@ -73,7 +75,9 @@ static int read_params(const struct http_request *request, struct delivery *deli
         return -1;
     if (!http_param(request, "batch") && !http_body(request).len)
         return 0;
-    if (read_number(request, "channel", 0, &delivery->channel, err) < 0)
+    if (read_number(request, "channel", 0, &delivery->channel, err) < 0 ||
+        (http_param(request, DELAY_SENT_PARAM) &&
+         read_number(request, DELAY_SENT_PARAM, 0, &delivery->sent, err) < 0))
         return -1;
     return read_number(request, "batch", 1, &delivery->number, err);
 }
@@ -95,7 +99,7 @@ static bool are_sound_fields(struct span fields)
 }
 
 /* Arrival is stamped anew: partitions and the triggers' clock must not depend on a relay's clock or lag. */
-static int add_records(struct intake *intake, struct span records, struct cms_error *err)
+static int add_records(struct intake *intake, struct span records, int64_t sent, struct cms_error *err)
 {
     int64_t now = clock_now();
     struct record record;
@@ -109,6 +113,7 @@ static int add_records(struct intake *intake, struct span records, struct cms_er
             record.fields = span_of(NULL);
             record_set_field(&record, &intake->scratch, span_of("bad_fields"), odd);
         }
+        delay_add_hop(&record, &intake->scratch, sent);
         record.received = now;
         /* Our recognisers may see an event where the relay's saw none. */
         intake->speaks_for_host_only = span_starts_with(record.origin, "agent:");
@@ -117,10 +122,12 @@ static int add_records(struct intake *intake, struct span records, struct cms_er
     return 0;
 }
 
-static int unpack(struct span body, struct intake *intake, struct cms_error *err)
+static int unpack(struct span body, struct delivery *delivery, struct cms_error *err)
 {
     struct buffer records = { 0 };
-    int result = wire_unpack(body, &records, err) < 0 ? -1 : add_records(intake, buffer_span(&records), err);
+    int result = wire_unpack(body, &records, err) < 0
+                     ? -1
+                     : add_records(&delivery->intake, buffer_span(&records), delivery->sent, err);
 
     buffer_release(&records);
     return result;
@@ -201,7 +208,7 @@ void downstream_serve(struct downstream *downstream, struct http_request *reques
     struct cms_error err;
 
     if (read_params(request, &delivery, &err) < 0 ||
-        (delivery.number && unpack(http_body(request), &delivery.intake, &err) < 0)) {
+        (delivery.number && unpack(http_body(request), &delivery, &err) < 0)) {
         http_fail(request, HTTP_STATUS_BAD_REQUEST, "%s", err.text);
     } else {
         int64_t taken = take(downstream, &delivery, name, &err);

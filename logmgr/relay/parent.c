@@ -1,5 +1,7 @@
 #include "logmgr/relay/parent.h"
 
+#include "common/clock.h"
+#include "common/delay.h"
 #include "lib/row.h"
 #include "logmgr/relay/wire.h"
 #include "server/memory.h"
@@ -64,8 +66,8 @@ static enum parent_outcome post(struct parent *parent, const struct outbox_batch
     buffer_printf(&query, "format=" WIRE_FORMAT "&journal=%" PRIu64 "&waiting=%" PRIu64, parent->journal,
                   waiting);
     if (batch)
-        buffer_printf(&query, "&channel=%" PRIu64 "&batch=%" PRIu64, batch->parcel.channel,
-                      batch->parcel.number);
+        buffer_printf(&query, "&channel=%" PRIu64 "&batch=%" PRIu64 "&" DELAY_SENT_PARAM "=%" PRId64,
+                      batch->parcel.channel, batch->parcel.number, clock_now());
     memory_require_buffer(&query);
     const struct call_request request = {
         .http = { "POST", WIRE_PATH, buffer_span(&query), batch ? buffer_span(&batch->body) : span_of("") },

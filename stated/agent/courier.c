@@ -1,6 +1,7 @@
 #include "stated/agent/courier.h"
 
 #include "common/clock.h"
+#include "common/delay.h"
 #include "server/memory.h"
 #include "server/report.h"
 #include "server/thread.h"
@@ -78,12 +79,13 @@ static int64_t try_manager(struct courier *courier, struct cms_error *err)
 {
     const struct endpoint *manager = &courier->managers->endpoints[courier->manager];
     struct spool_batch *batch = &courier->batch;
-    char query[96];
+    char query[128];
 
     if (!courier->is_announced && spool_announce(courier->spool, batch, manager->text, err) < 0)
         return -1;
     courier->is_announced = true;
-    snprintf(query, sizeof(query), "client=%s&batch=%" PRId64, batch->client, batch->number);
+    snprintf(query, sizeof(query), "client=%s&batch=%" PRId64 "&" DELAY_SENT_PARAM "=%" PRId64, batch->client,
+             batch->number, clock_now());
     const struct call_request request = {
         .http = { "POST", "/v1/log", span_of(query), buffer_span(&batch->lines) },
         .only = manager,

@@ -30,6 +30,7 @@ struct kmsg {
     struct outage outage;
 
     int64_t next; /* the sequence number that is due */
+    bool has_caught_up;
     struct buffer input, lines;
     struct record_scratch scratch;
 };
@@ -64,6 +65,8 @@ static void take_entry(struct kmsg *kmsg, struct span entry)
     if (number > kmsg->next)
         spool_encode_loss(kmsg->spool, &kmsg->lines, "kmsg", number - kmsg->next,
                           "the kernel's buffer ran over before the agent had read it");
+    /* What waited in the kernel is no news. Later stamps are not believed, since their clock drifts. */
+    record.received = kmsg->has_caught_up ? 0 : record.time;
     spool_encode(kmsg->spool, &kmsg->lines, &record);
     kmsg->next = number + 1;
     if (buffer_len(&kmsg->lines) >= GATHER_BYTES)
@@ -101,6 +104,7 @@ static int follow(struct kmsg *kmsg, int fd)
         spool_lines(kmsg);
         if (cause && cause != EAGAIN && cause != EINTR)
             return cause;
+        kmsg->has_caught_up = true;
         outage_end(&kmsg->outage);
         waiter_wait(&kmsg->waiter, NULL, clock_steady() + LINGER, NULL);
         if (cause)

@@ -36,6 +36,7 @@ static int take_record(void *context, const json_t *object, struct cms_error *er
     record.source = SOURCE_APP;
     if (record_from_json(&record, object, &visit->scratch, err) < 0)
         return -1;
+    record.received = 0; /* whatever it said */
     if (!span_is(record.host, visit->caller->host))
         overrule(visit, &record, &record.host, visit->agent->settings->name, "claimed_host");
     if (!visit->is_trusted || !record.job.len)

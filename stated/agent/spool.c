@@ -176,7 +176,7 @@ void spool_encode(const struct spool *spool, struct buffer *lines, const struct 
     struct record own = *record;
 
     own.host = span_of(spool->node);
-    own.received = clock_now();
+    own.received = record->received ? record->received : clock_now();
     if (own.time == RECORD_NO_TIME)
         own.time = own.received;
     record_add_json_line(lines, &own);

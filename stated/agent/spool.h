@@ -36,7 +36,7 @@ int spool_add(struct spool *spool, const struct spool_addition *addition, struct
 /* The last number of a pinned key, or 0. */
 int64_t spool_pinned_mark(struct spool *spool, const char *key);
 
-/* Appends the line of a record of this node, stamped now unless it has a time. */
+/* Appends the line of a record of this node, with now for each of its two times that it lacks. */
 void spool_encode(const struct spool *spool, struct buffer *lines, const struct record *record);
 /* The same for an event "agent.lost". what is "kmsg" or "spool". */
 void spool_encode_loss(const struct spool *spool, struct buffer *lines, const char *what, int64_t count,

@@ -122,6 +122,14 @@ test_expect_success 'silent nodes become suspect and then down, together; a rebo
     wait_until records_show .message "n1 has rebooted" --type node.reboot && wait_until count_is 150 "kernel line"
 '
 
+test_expect_success 'what waited in the spool says so' '
+    kill_agent n1 TERM && make_node n1 "" "managers = \"unix:absent.sock\";" && echo -7200 >behind &&
+    export CMS_CLOCK_FILE="$PWD/behind" && start_agent n1 && cms --config n1/agent.conf log "long ago" &&
+    unset CMS_CLOCK_FILE && kill_agent n1 && make_node n1 && start_agent n1 &&
+    wait_until records_show ".fields.delay_minutes | tonumber / 10 | floor" 12 "long ago" &&
+    records_show "has(\"fields\") and (.fields | has(\"delay_minutes\"))" false "lnet is stuck" -t kernel
+'
+
 test_expect_success 'a bad configuration is refused with its cause' '
     make_node bad "actions = ( { name = \"a\"; exec = \"/bin/echo a\"; } );" &&
     test_expect_code 2 cms-agent --check -c bad/agent.conf 2>err && grep "agent.conf:7: exec runs no shell" err &&

@@ -40,6 +40,15 @@ stamp_of() {
     cms search --json "$@" | jq -r '"\(.host) \(.origin) \(.trusted)"'
 }
 
+# In minutes, rounded down to tens.
+delays_of() {
+    cms search --json "$@" | jq -rs 'map(.fields.delay_minutes // 0 | tonumber / 10 | floor * 10) | sort | join(" ")'
+}
+
+api_at_leaf() {
+    leaf_path=$1 && shift && curl -fsS --unix-socket leaf.sock "$@" "http://cms$leaf_path"
+}
+
 start_proxy() {
     in_background python3 "$SOURCE_DIR/tests/e2e/drop_reply.py" proxy.sock "$STACK/run/logmgrd.sock" drop &&
         wait_until test -S proxy.sock
@@ -98,6 +107,15 @@ test_expect_success 'a relay serves tails and status, and sends searches to the 
     done &&
     drained leaf && cms_as leaf status >shown && grep "lag  *records 0" shown && grep "parent  *$MID, active" shown &&
     cms status | grep "child  *relay-mid.example, received"
+'
+
+test_expect_success 'a backlog says how long it waited, at all hops and whatever their clocks show' '
+    kill_relay mid TERM && kill_relay leaf TERM && echo -18000 >behind && export CMS_CLOCK_FILE="$PWD/behind" &&
+    start_relay leaf && cms_as leaf log "waited for hours" &&
+    api_at_leaf "/v1/log?sent=1000000600000000" -d "{\"message\":\"waited twice\",\"received\":\"2001-09-09T01:46:40Z\"}" &&
+    kill_relay leaf && echo -10800 >behind && start_relay leaf && unset CMS_CLOCK_FILE && cms_as leaf log "waited not" &&
+    start_relay mid && drained leaf mid && kill_relay leaf TERM && start_relay leaf &&
+    output_is "0 120 130" delays_of waited
 '
 
 test_expect_success 'a damaged batch is refused' '

@@ -187,6 +187,22 @@ static void imported_and_old_records_run_nothing(void **unused)
     rig_stop(&rig);
 }
 
+static void the_wait_at_a_relay_counts_towards_the_age(void **unused)
+{
+    struct record record = line_at(1, "n1", "A");
+    struct rig rig;
+
+    (void)unused;
+    rig_start(&rig, ENGINE_LIVE, RULE("max_age = 120;"));
+    record.fields = span_of("{\"delay_minutes\":\"3\"}");
+    rig_feed(&rig, record);
+    record.fields = span_of("{\"delay_minutes\":\"2\"}");
+    record.host = span_of("n3");
+    rig_feed(&rig, record);
+    expect(&rig, "2 n2 A", "1 trigger.stale; 1 r n3; 2 r n2; ");
+    rig_stop(&rig);
+}
+
 static void mutes_end_and_survive_an_edit(void **unused)
 {
     struct buffer muted = { 0 };
@@ -381,6 +397,7 @@ int main(void)
         cmocka_unit_test(a_node_is_never_a_set),
         cmocka_unit_test(marks_stop_loops_and_keep_distrust),
         cmocka_unit_test(imported_and_old_records_run_nothing),
+        cmocka_unit_test(the_wait_at_a_relay_counts_towards_the_age),
         cmocka_unit_test(mutes_end_and_survive_an_edit),
         cmocka_unit_test(a_muted_silence_is_tried_again),
         cmocka_unit_test(an_edit_keeps_caps_and_only_windows_that_still_fit),

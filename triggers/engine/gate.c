@@ -1,4 +1,5 @@
 /* gate.c - all that can keep an alert from firing: inhibition, suppression, mutes, age and the caps. */
+#include "common/delay.h"
 #include "triggers/engine/internal.h"
 
 static bool drop(struct watch *watch, enum rule_counter cause)
@@ -86,10 +87,18 @@ static bool site_has_room(const struct watch *watch, const struct alert *alert, 
     return true;
 }
 
-static bool may_fire(struct watch *watch, const struct alert *alert, const struct key *key, unsigned step)
+/* A silence or a recovery is about now, however long its last record was under way. */
+static bool is_stale(const struct watch *watch, const struct alert *alert)
 {
     const struct engine *engine = watch->engine;
+    bool is_about_now = alert->is_recovery || watch->rule->kind == RULE_SILENCE;
+    int64_t delay = is_about_now ? 0 : delay_of(&alert_last(alert)->record);
 
+    return engine->mode == ENGINE_LIVE && engine->wall_clock - engine->clock + delay > watch->rule->max_age;
+}
+
+static bool may_fire(struct watch *watch, const struct alert *alert, const struct key *key, unsigned step)
+{
     /* The rule may have been edited since the alert's records came. */
     if (!watch->is_active)
         return false;
@@ -101,7 +110,7 @@ static bool may_fire(struct watch *watch, const struct alert *alert, const struc
         return drop(watch, COUNT_INHIBITED);
     if (mutes_cover(watch, alert))
         return drop(watch, COUNT_MUTED);
-    if (engine->mode == ENGINE_LIVE && engine->wall_clock - engine->clock > watch->rule->max_age)
+    if (is_stale(watch, alert))
         return drop_aloud(watch, COUNT_STALE, NOTICE_STALE, alert);
     if (counts_for_limit(watch, alert) && is_at_limit(watch))
         return drop_aloud(watch, COUNT_LIMITED, NOTICE_LIMIT, alert);
