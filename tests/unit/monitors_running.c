@@ -211,6 +211,19 @@ static void the_verdict_follows_the_checks(void **unused)
     monitors_destroy(monitors);
 }
 
+static void a_bonds_member_without_a_link_only_warns(void **unused)
+{
+    (void)unused;
+    put_file("bonded/class/net/eth0/bonding_slave/state", "active");
+    put_file("bonded/class/net/eth0/operstate", "up");
+    struct monitors *monitors = start("interval = \"50ms\"; sys = \"bonded\"; network = {};");
+    await("hook network:eth0 ok", 1);
+    put_file("bonded/class/net/eth0/operstate", "down");
+    await("network:eth0 is warning", 1);
+    assert_verdict(monitors, NODE_UP, "");
+    monitors_destroy(monitors);
+}
+
 static size_t count_threads(void)
 {
     DIR *tasks = opendir("/proc/self/task");
@@ -278,6 +291,7 @@ int main(void)
         TEST(a_long_summary_is_split),
         TEST(counters_count_by_their_rise),
         TEST(the_verdict_follows_the_checks),
+        TEST(a_bonds_member_without_a_link_only_warns),
         TEST(a_probe_that_hangs_stops_nothing_and_does_not_pile_up),
         TEST(log_entries_are_reported_once_across_restarts),
     };

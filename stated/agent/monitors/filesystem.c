@@ -5,6 +5,7 @@
 #include "stated/agent/monitors/mount_query.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 #include <math.h>
 #include <mntent.h>
 #include <stdio.h>
@@ -19,14 +20,16 @@ static const char skipped_types[] =
     " autofs binfmt_misc bpf cgroup cgroup2 configfs cramfs debugfs devpts devtmpfs efivarfs erofs fusectl"
     " hugetlbfs iso9660 mqueue nfsd nsfs proc pstore ramfs resctrl rootfs rpc_pipefs securityfs selinuxfs"
     " squashfs sysfs tracefs udf ";
-static const char shared_types[] =
-    " beegfs ceph cifs dvs fuse fuse.ceph-fuse fuse.glusterfs gpfs lustre nfs nfs4 panfs smb3 wekafs ";
+static const char shared_types[] = " 9p afs beegfs ceph cifs dvs fuse gfs2 gpfs lustre nfs nfs4 ocfs2 panfs "
+                                   "pvfs2 smb3 vboxsf virtiofs wekafs ";
+/* Jobs fill the first as they do memory, and none writes to the rest. */
+static const char *const harmless_when_full[] = { "/dev/shm", "/boot", "/boot/*", "/efi", "/media/*", NULL };
 static const char *const skipped_paths[] = {
     "/proc/*", "/sys/*", "/run/*", "/var/lib/containers/*", "/var/lib/docker/*", "/var/lib/kubelet/*", NULL
 };
 
 struct mount {
-    bool is_shared, is_read_only, is_skipped;
+    bool may_be_full, is_read_only, is_skipped;
     struct mount_query *query;
 };
 
@@ -52,6 +55,15 @@ static bool is_a_users_own(const struct mntent *entry)
     return owner && strtol(owner + strlen("user_id="), NULL, 10) != 0;
 }
 
+/* Taking out every node would not mend a shared file system. */
+static bool may_be_full(const struct mntent *entry)
+{
+    for (const char *const *pattern = harmless_when_full; *pattern; pattern++)
+        if (fnmatch(*pattern, entry->mnt_dir, 0) == 0)
+            return true;
+    return is_among(entry->mnt_type, shared_types) || span_starts_with(span_of(entry->mnt_type), "fuse.");
+}
+
 static bool is_second_view(struct mounts *mounts, const char *device)
 {
     size_t count = mounts->devices.count;
@@ -71,7 +83,7 @@ static void add_mount(const struct sample *sample, struct mounts *mounts, const 
                       (is_second_view(mounts, entry->mnt_fsname) && number == count);
 
     mounts->items[number] = (struct mount){
-        .is_shared = is_among(entry->mnt_type, shared_types),
+        .may_be_full = may_be_full(entry),
         .is_read_only = hasmntopt(entry, "ro") || hasmntopt(entry, "emergency_ro"),
         .is_skipped = is_skipped && !sample_requires(sample, entry->mnt_dir),
     };
@@ -88,8 +100,7 @@ static void read_mounts(const struct sample *sample, struct buffer *table, struc
     fclose(stream);
 }
 
-/* As df counts it: what only root may use is neither used nor free. Taking out every node would not mend a
- * shared file system, so that only warns. */
+/* As df counts it: what only root may use is neither used nor free. */
 static void add_share(struct sample *sample, const char *path, const char *metric, const struct mount *mount,
                       double used, double free)
 {
@@ -97,7 +108,7 @@ static void add_share(struct sample *sample, const char *path, const char *metri
         &sample_reading(sample, path, metric, ceil(1000 * used / (used + free)) / 10, "%")->limit;
 
     limit->warning = limit_above(90);
-    if (!mount->is_shared && !mount->is_read_only)
+    if (!mount->may_be_full && !mount->is_read_only)
         limit->critical = limit_above(99);
 }
 

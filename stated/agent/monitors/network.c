@@ -1,6 +1,7 @@
 /* network.c - the monitor of network interfaces, from /sys/class/net. */
 #include "stated/agent/monitors/probes.h"
 
+#include <errno.h>
 #include <net/if.h>
 
 /* Those of containers and virtual machines come and go. */
@@ -26,6 +27,19 @@ static void add_readings(struct sample *sample, const char *path, const char *na
         ->limit.warning = limit_above(4);
 }
 
+/* A bond outlives one of its members, and a bridge has no link while it has no guests. */
+static bool is_dispensable(const char *path)
+{
+    static const char *const signs[] = { "bonding_slave", "wireless", "tun_flags", "bridge" };
+    struct buffer sign = { 0 };
+    bool is_found = false;
+
+    for (size_t i = 0; i < ARRAY_SIZE(signs) && !is_found; i++)
+        is_found = probe_read(&sign, path, signs[i]) || errno == EISDIR;
+    buffer_release(&sign);
+    return is_found;
+}
+
 /* A spare port without a cable is common, so only a link that is required, or was up, is critical. */
 static void judge_link(struct probe *probe, const char *path, const char *name, const char *state)
 {
@@ -38,7 +52,8 @@ static void judge_link(struct probe *probe, const char *path, const char *name, 
     if (is_up)
         sample_check(probe->sample, name, CHECK_OK, "up");
     else if (is_enabled)
-        sample_check(probe->sample, name, was_up || is_required ? CHECK_CRITICAL : CHECK_WARNING,
+        sample_check(probe->sample, name,
+                     is_required || (was_up && !is_dispensable(path)) ? CHECK_CRITICAL : CHECK_WARNING,
                      "no link (%s)", state);
     else if (was_up || is_required)
         sample_check(probe->sample, name, is_required ? CHECK_CRITICAL : CHECK_WARNING, "switched off");

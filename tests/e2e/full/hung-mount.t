@@ -40,4 +40,10 @@ test_expect_success FUSE 'threads do not pile up, and the agent still stops' '
     kill_agent n1 TERM
 '
 
+test_expect_success FUSE 'a full local file system is critical, but a full /dev/shm only warns' '
+    mkdir full && test_expect_code 1 unshare --mount sh -c "for dir in /dev/shm \"$PWD/full\"; do
+        mount -t tmpfs -o size=64k tmpfs \"\$dir\" && head -c 64k /dev/zero >\"\$dir/file\" || exit 2; done; cms-agent --once" >found &&
+    grep "^warning  *filesystem:/dev/shm:used" found && grep "^critical  *filesystem:$PWD/full:used" found
+'
+
 test_done
