@@ -70,7 +70,7 @@ static void handle_compact(struct http_request *request, void *context)
 
     if (!is_head(manager, request) || http_refuse_params(request))
         return;
-    http_skip_audit(request); /* it changes no record */
+    http_note_storage_change(request);
     json_t *figures = store_compact(manager->store, (struct cancel){ caller_is_gone, request }, &err);
     if (figures)
         http_reply(request, HTTP_STATUS_OK, figures);

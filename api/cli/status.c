@@ -20,7 +20,7 @@ static const struct option options[] = {
 static const struct command_syntax syntax = {
     .help = "Usage: cms status [OPTION]...\n"
             "Show each daemon's health, rates, lag, drops and sizes.\n"
-            "The exit status is 2 if a daemon or the database cannot be reached.\n\n"
+            "The exit status is 2 if a daemon or the database cannot be reached, or access is denied.\n\n"
             "      --json         an object for each daemon\n"
             "      --timeout AGE  give up on a daemon that is silent for this long\n\n"
             "Example:\n"
@@ -120,7 +120,7 @@ static const struct section {
 };
 
 struct status {
-    bool json, unreachable;
+    bool json, unreachable, denied;
     size_t shown;
 };
 
@@ -129,9 +129,14 @@ static bool is_false(struct cms_row *row, const char *key)
     return span_is(span_of(cms_row_text(row, key)), "false");
 }
 
+static bool is_true(struct cms_row *row, const char *key)
+{
+    return span_is(span_of(cms_row_text(row, key)), "true");
+}
+
 static bool lacks_database(struct cms_row *row)
 {
-    return is_false(row, "store.connected") || span_is(span_of(cms_row_text(row, "stale")), "true");
+    return is_false(row, "store.connected") || is_true(row, "stale");
 }
 
 static void add_figure(struct buffer *out, enum unit unit, double value)
@@ -240,6 +245,8 @@ static void show_health(struct output *output, struct cms_row *row)
 {
     if (is_false(row, "reachable"))
         output_add(output, COLOUR_RED, span_of("UNREACHABLE"));
+    else if (is_true(row, "denied"))
+        output_add(output, COLOUR_RED, span_of("ACCESS DENIED"));
     else if (lacks_database(row))
         output_add(output, COLOUR_RED, span_of("DATABASE AWAY"));
     else if (is_false(row, "ok"))
@@ -274,6 +281,7 @@ static void show_daemon(struct cms_row *row, struct output *output, void *contex
     struct status *status = context;
 
     status->unreachable |= is_false(row, "reachable") || lacks_database(row);
+    status->denied |= is_true(row, "denied");
     if (status->json) {
         session_show_json(row, output, NULL);
         return;
@@ -312,5 +320,7 @@ int command_status(int argc, char **argv)
     output_open(&output, status.json ? OUTPUT_DATA : OUTPUT_TEXT);
     int result = session_show(cms_status(cms, &err), &err, &output, &handler);
     cms_close(cms);
-    return status.unreachable ? command_fail("a daemon or the database cannot be reached") : result;
+    if (status.unreachable)
+        return command_fail("a daemon or the database cannot be reached");
+    return status.denied ? command_fail("permission denied: the status needs the role reader") : result;
 }

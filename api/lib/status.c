@@ -20,9 +20,11 @@ static void close_object(struct buffer *out, const struct endpoint *endpoint, bo
     buffer_printf(out, ",\"reachable\":%s}", reachable ? "true" : "false");
 }
 
-static void describe_failure(struct buffer *out, const struct service *service, const char *cause)
+static void describe_failure(struct buffer *out, const struct service *service, const char *cause,
+                             bool is_denied)
 {
-    buffer_printf(out, "{\"daemon\":\"%s\",\"ok\":false,\"problems\":[", service->daemon);
+    buffer_printf(out, "{\"daemon\":\"%s\",\"ok\":false,%s\"problems\":[", service->daemon,
+                  is_denied ? "\"denied\":true," : "");
     text_add_json(out, span_of(cause));
     buffer_add_char(out, ']');
 }
@@ -47,13 +49,14 @@ static enum cms_event next_status(struct cms_stream *stream, int64_t deadline, s
     enum cms_event event = call_next(stream->call, deadline, &line, err);
     if (event == CMS_TIMEOUT || event == CMS_WARNING || (event == CMS_FAILED && errno == ECANCELED))
         return event;
+    bool is_denied = call_status(stream->call) == 401 || call_status(stream->call) == 403;
     buffer_clear(&status->line);
     if (event == CMS_ROW)
         buffer_add(&status->line, line.data, line.len - 1);
     else
         describe_failure(&status->line, *status->service,
-                         event == CMS_END ? "the answer is empty" : err->text);
-    close_object(&status->line, request.only, event == CMS_ROW);
+                         event == CMS_END ? "the answer is empty" : err->text, is_denied);
+    close_object(&status->line, request.only, event == CMS_ROW || is_denied);
     call_close(stream->call);
     stream->call = NULL;
     status->asked++;

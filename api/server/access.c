@@ -28,14 +28,14 @@ struct access {
     struct token *tokens;
     size_t token_count;
     char *relays; /* from tls_patterns_join() */
-    bool takes_munge;
+    bool takes_munge, audits_storage;
     char *munge_socket;
 };
 
 struct access_group {
     struct config_texts holders[ROLE_ADMIN + 1];
     const config_setting_t *tokens, *tls;
-    bool munge;
+    bool munge, audit_storage;
     const char *munge_socket;
 };
 
@@ -53,6 +53,7 @@ static const struct config_key access_keys[] = {
     { .name = "tls", .kind = SETTING_GROUP, .offset = offsetof(struct access_group, tls) },
     { .name = "munge", .kind = SETTING_BOOL, .offset = offsetof(struct access_group, munge) },
     { .name = "munge_socket", .kind = SETTING_PATH, .offset = offsetof(struct access_group, munge_socket) },
+    { .name = "audit_storage", .kind = SETTING_BOOL, .offset = offsetof(struct access_group, audit_storage) },
     { .name = "tokens", .kind = SETTING_GROUPS, .offset = offsetof(struct access_group, tokens) },
 };
 
@@ -134,7 +135,7 @@ static void add_grants(struct access *access, struct config_texts holders, enum 
 
 struct access *access_create(const config_setting_t *group, struct cms_error *err)
 {
-    struct access_group given = { 0 };
+    struct access_group given = { .audit_storage = true };
 
     if (config_read_group(group, access_keys, ARRAY_SIZE(access_keys), &given, err) < 0)
         return NULL;
@@ -143,6 +144,7 @@ struct access *access_create(const config_setting_t *group, struct cms_error *er
         add_grants(access, given.holders[role], role);
     access->relays = tls_patterns_join(given.holders[ROLE_RELAY]);
     access->takes_munge = given.munge || given.munge_socket;
+    access->audits_storage = given.audit_storage;
     access->munge_socket = memory_copy_text(given.munge_socket);
 
     unsigned token_count = given.tokens ? (unsigned)config_setting_length(given.tokens) : 0;
@@ -213,6 +215,11 @@ int access_identify_token(const struct access *access, const char *digest, struc
         }
     }
     return cms_error_set(err, EACCES, "the token is not known");
+}
+
+bool access_audits_storage(const struct access *access)
+{
+    return access->audits_storage;
 }
 
 bool access_takes_munge(const struct access *access)

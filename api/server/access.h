@@ -44,6 +44,8 @@ int access_identify_munge(const struct access *access, const char *credential, c
 int access_identify_certificate(const struct access *access, X509 *certificate, struct identity *identity,
                                 struct cms_error *err);
 bool access_takes_munge(const struct access *access);
+/* Whether imports and compactions get a record, and not only a line in the daemon's own log. */
+bool access_audits_storage(const struct access *access);
 
 /* Checks what a token is to stand for. node is NULL unless the role is "agent". */
 int access_identify_holder(const char *name, const char *role, const char *node, struct identity *identity,

@@ -56,6 +56,12 @@ static void add_field(struct entry *entry, const char *key, struct span value)
     buffer_release(&clean);
 }
 
+static void release_entry(struct entry *entry)
+{
+    buffer_release(&entry->message);
+    buffer_release(&entry->fields);
+}
+
 /* No ordinary user reads authpriv. */
 static void submit(struct audit *audit, struct entry *entry)
 {
@@ -74,8 +80,13 @@ static void submit(struct audit *audit, struct entry *entry)
         audit->lost++;
         report_limited("the log does not take this record: %s", buffer_text(&entry->message));
     }
-    buffer_release(&entry->message);
-    buffer_release(&entry->fields);
+    release_entry(entry);
+}
+
+static void only_report(struct entry *entry)
+{
+    report("%s", buffer_text(&entry->message));
+    release_entry(entry);
 }
 
 static void record_excess(struct audit *audit, const struct tally *tally)
@@ -187,7 +198,7 @@ static void describe_change(struct entry *entry, const struct http_request *requ
         buffer_printf(&params, "%s%s=%s", i ? " " : "", request->params[i].key,
                       request->params[i].value.data);
     add_field(entry, "params", buffer_span(&params));
-    if (span_starts_with(body, "{"))
+    if (span_starts_with(body, "{") && !request->changes_storage)
         add_field(entry, "body", body);
     buffer_release(&params);
 }
@@ -196,6 +207,7 @@ void audit_request(struct audit *audit, const struct http_request *request, bool
 {
     if (request->is_unaudited) /* first, since another thread may be answering one that is held */
         return;
+    is_change |= request->changes_storage;
     struct entry entry = { .count = 1, .is_refusal = request->refusal.text[0] != '\0' };
     /* An answer that had begun, or that was lost on its way, leaves open what was done. */
     bool is_doubtful = request->status > HTTP_STATUS_OK && (request->streaming || request->is_in_doubt);
@@ -214,7 +226,10 @@ void audit_request(struct audit *audit, const struct http_request *request, bool
         buffer_add_text(&entry.message, ", with an unknown outcome");
     if (is_change && request->caller.name)
         describe_change(&entry, request);
-    submit(audit, &entry);
+    if (request->changes_storage && !request->audits_storage)
+        only_report(&entry);
+    else
+        submit(audit, &entry);
 }
 
 void audit_add_status(struct audit *audit, json_t *status)

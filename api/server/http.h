@@ -75,6 +75,8 @@ struct span http_body(const struct http_request *request);
 void http_note_refusal(struct http_request *request, const char *cause);
 /* For a request that is routine, or that is passed on to a daemon that records it. */
 void http_skip_audit(struct http_request *request);
+/* For an import or a compaction: a change too, which goes where access.audit_storage says. */
+void http_note_storage_change(struct http_request *request);
 /* After a change of the tokens: makes this daemon follow it before it answers. */
 void http_refresh_tokens(struct http_request *request);
 

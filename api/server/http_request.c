@@ -142,6 +142,11 @@ void http_skip_audit(struct http_request *request)
     request->is_unaudited = true;
 }
 
+void http_note_storage_change(struct http_request *request)
+{
+    request->changes_storage = true;
+}
+
 void http_refresh_tokens(struct http_request *request)
 {
     if (request->tokens)

@@ -32,6 +32,8 @@ struct http_request {
     struct token_keeper *tokens;      /* may be NULL */
     struct cms_error refusal;         /* empty unless there was one */
     bool is_unaudited, is_in_doubt;
+    bool changes_storage; /* an import or a compaction, for the audit */
+    bool audits_storage;  /* as access was when it came */
     struct http_param *params;
     size_t param_count;
     char allowed_methods[64]; /* for the Allow header */

@@ -104,6 +104,7 @@ static bool identify(struct http_router *router, struct http_request *request)
 {
     pthread_rwlock_rdlock(&router->access_lock);
     bool known = http_identify(router->access, request);
+    request->audits_storage = access_audits_storage(router->access);
     pthread_rwlock_unlock(&router->access_lock);
     return known;
 }

@@ -16,6 +16,11 @@ struct import {
     size_t accepted, unparsed, events;
 };
 
+static bool is_first_part(const struct http_request *request)
+{
+    return !span_of(http_param(request, "state")).len;
+}
+
 static int open_parser(struct import *import, const struct http_request *request, struct cms_error *err)
 {
     const char *state = http_param(request, "state");
@@ -31,7 +36,7 @@ static int open_parser(struct import *import, const struct http_request *request
                                       .keep_origin = http_caller(request)->role == ROLE_ADMIN };
     if (!(import->parser = line_parser_create(&settings, err)))
         return -1;
-    bool is_first = !state || !*state;
+    bool is_first = is_first_part(request);
     if (!is_first && line_parser_restore(import->parser, state, err) < 0)
         return -1;
     line_parser_preview(import->parser, http_body(request), clock_now());
@@ -90,6 +95,8 @@ static void import_part(struct import *import, struct journal *journal, struct h
     add_lines(import, request);
     if (http_batch_commit(&import->batch, journal) < 0)
         return;
+    if (!import->batch.repeat && is_first_part(request))
+        http_note_storage_change(request);
     if (!import->batch.repeat)
         intake_count(INTAKE_UNPARSED, import->unparsed);
     answer(import, journal, request);

@@ -75,7 +75,22 @@ test_expect_success 'changes are recorded with who asked, once, also through a m
     count_is 1 --type access.change node/set
 '
 
-test_expect_success 'so are refusals' '
+test_expect_success 'so are imports and compactions: on a private stack only in the log of the manager' '
+    echo one | cms import - && cms compact && count_is 0 --type access.change -e "/v1/(import|compact)" &&
+    output_is 2 grep -cE "POST /v1/(import|compact) by user $(id -un)" stack/log/logmgrd.log &&
+    edit_config "!/audit_storage/" && reload_manager && cms compact &&
+    yes "$(printf %01000d 0)" | head -n 9000 | cms_as ops import -w n2 --format console - &&
+    wait_until audit_is "ops true" "\(.fields.by) \(.fields.params | test(\"host=n2\"))" /v1/import &&
+    count_is 1 --type access.change /v1/import && wait_until count_is 1 --type access.change /v1/compact
+'
+
+test_expect_success 'cms status tells a refusal from an outage' '
+    client_conf n2 "token_file = \"tokens/n2.token\";" && fails_with "permission denied" cms_as n2 status >shown &&
+    grep "ACCESS DENIED" shown && ! grep UNREACHABLE shown && test_expect_code 2 cms_as web status --json >shown &&
+    output_is "true true false" jq -r "\"\(.reachable) \(.denied) \(.ok)\"" shown
+'
+
+test_expect_success 'refusals are recorded' '
     fails_with "needs the role admin" cms_as ops compact &&
     audit_is "access.refusal ops http:127.0.0.1" "\(.type) \(.fields.by) \(.fields.from)" /v1/compact &&
     audit_is "agents/n1" "\(.fields.by)" --type access.refusal "may not speak for" n2
