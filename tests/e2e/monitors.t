@@ -47,4 +47,10 @@ test_expect_success 'a slow fan makes its node suspect, once' '
     count_is 1 --type monitor.anomaly
 '
 
+test_expect_success 'cms up --agent shows this machine as it returns, and cms down stops the agent' '
+    cms up --dir "$STACK" --agent && me=$(uname -n | cut -d . -f 1) && nodes_show "$me" .source agent &&
+    cms node run "$me" uname | grep -F "$(uname -r)" && agent=$(daemon_pid agent) &&
+    cms up --dir "$STACK" | grep "already up" && cms down --dir "$STACK" && is_gone "$agent"
+'
+
 test_done

@@ -1,6 +1,7 @@
 #include "cli/stack/daemons.h"
 
 #include "cli/command.h"
+#include "cli/stack/agent.h"
 #include "cli/stack/mariadb.h"
 #include "cli/stack/probe.h"
 #include "cli/stack/process.h"
@@ -45,14 +46,25 @@ static int start_mirror(const struct stack *stack, struct process *process, stru
     return process_start(process, argv, -1, err);
 }
 
+static int start_agent(const struct stack *stack, struct process *process, struct cms_error *err)
+{
+    char program[PATH_MAX], config[sizeof(stack->dir) + sizeof(AGENT_CONFIG)];
+
+    if (process_find_program("cms-agent", program, err) < 0)
+        return -1;
+    snprintf(config, sizeof(config), "%s/" AGENT_CONFIG, stack->dir);
+    return process_start(process, (const char *[]){ program, "--config", config, NULL }, -1, err);
+}
+
 /* In the order of starting. The mirrors follow them. */
 static const struct daemon singles[] = {
     { DAEMON_DATABASE, STACK_DATABASE_SOCKET, mariadb_start, probe_database },
     { DAEMON_MANAGER, STACK_MANAGER_SOCKET, start_own, probe_daemon },
 };
 
-/* It starts last, and stops first. */
+/* These start last, and stop first. */
 static const struct daemon trigger_daemon = { "triggerd", TRIGGERS_SOCKET, start_own, probe_daemon };
+static const struct daemon agent = { "agent", AGENT_SOCKET, start_agent, probe_daemon };
 
 enum {
     DAEMONS_MAX = ARRAY_SIZE(singles) + MIRRORS_MAX
@@ -189,19 +201,30 @@ int daemons_start(const struct stack *stack, const struct mirrors *mirrors)
     return stop_from(count) < 0 ? -1 : started;
 }
 
-int daemons_start_triggers(const struct stack *stack)
+static int start_alone(const struct stack *stack, const struct daemon *daemon)
 {
     struct process process;
 
-    if (start_one(stack, &trigger_daemon, &process) == 0)
+    if (start_one(stack, daemon, &process) == 0)
         return process.pid > 0;
     undo(&process, 1);
     return -1;
 }
 
+int daemons_start_triggers(const struct stack *stack)
+{
+    return start_alone(stack, &trigger_daemon);
+}
+
+int daemons_start_agent(const struct stack *stack)
+{
+    return start_alone(stack, &agent);
+}
+
 int daemons_stop(void)
 {
-    int first = stop_one(trigger_daemon.name), rest = first < 0 ? -1 : stop_from(0);
+    int first = stop_one(agent.name), second = first < 0 ? -1 : stop_one(trigger_daemon.name);
+    int rest = second < 0 ? -1 : stop_from(0);
 
-    return rest < 0 ? -1 : first + rest;
+    return rest < 0 ? -1 : first + second + rest;
 }

@@ -12,6 +12,7 @@
 int daemons_start(const struct stack *stack, const struct mirrors *mirrors);
 /* The same for the trigger daemon alone, so that a bad rule file keeps no log from being stored. */
 int daemons_start_triggers(const struct stack *stack);
+int daemons_start_agent(const struct stack *stack);
 
 /* Returns how many were running, or -1. */
 int daemons_stop(void);

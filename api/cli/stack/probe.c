@@ -3,7 +3,6 @@
 #include "common/buffer.h"
 #include "common/endpoint.h"
 
-#include <jansson.h>
 #include <sys/socket.h>
 #include <sys/time.h>
 #include <unistd.h>
@@ -44,21 +43,26 @@ enum probe_result probe_database(const char *socket)
 }
 
 /* Not through libcms: the client settings may name other managers than this stack's. */
-enum probe_result probe_daemon(const char *socket)
+json_t *probe_status(const char *socket)
 {
     struct buffer reply = { 0 };
 
     exchange(socket, "GET /v1/status HTTP/1.0\r\nHost: cms\r\n\r\n", STATUS_MAX_BYTES, &reply);
     const char *body = strchr(buffer_text(&reply), '{');
     json_t *status = body ? json_loads(body, JSON_DISABLE_EOF_CHECK, NULL) : NULL;
-    json_t *store = json_object_get(status, "store");
+    buffer_release(&reply);
+    return status;
+}
+
+enum probe_result probe_daemon(const char *socket)
+{
+    json_t *status = probe_status(socket), *store = json_object_get(status, "store");
     bool away =
         json_is_false(json_object_get(store, "connected")) || json_is_true(json_object_get(status, "stale"));
-    enum probe_result result = !body ? PROBE_SILENT : away ? PROBE_NO_DATABASE : PROBE_READY;
+    enum probe_result result = !status ? PROBE_SILENT : away ? PROBE_NO_DATABASE : PROBE_READY;
 
     if (json_is_true(json_object_get(store, "schema_too_new")))
         result = PROBE_SCHEMA_TOO_NEW;
     json_decref(status);
-    buffer_release(&reply);
     return result;
 }

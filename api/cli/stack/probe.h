@@ -2,6 +2,8 @@
 #ifndef CLI_STACK_PROBE_H
 #define CLI_STACK_PROBE_H
 
+#include <jansson.h>
+
 enum probe_result {
     PROBE_SILENT,
     PROBE_NO_DATABASE, /* a daemon answers, but has not reached its database */
@@ -11,5 +13,7 @@ enum probe_result {
 
 enum probe_result probe_database(const char *socket);
 enum probe_result probe_daemon(const char *socket);
+/* A new reference to what the daemon says of itself, or NULL. */
+json_t *probe_status(const char *socket);
 
 #endif

@@ -1,6 +1,7 @@
 /* up.c - cms up: starts a private MariaDB and the daemons. */
 #include "cli/command.h"
 #include "cli/node.h"
+#include "cli/stack/agent.h"
 #include "cli/stack/daemons.h"
 #include "cli/stack/mariadb.h"
 #include "cli/stack/ports.h"
@@ -19,6 +20,7 @@ enum {
     OPTION_MIRRORS,
     OPTION_INVENTORY,
     OPTION_TRIGGERS,
+    OPTION_AGENT,
     OPTION_PORT, /* plus the kind */
 };
 
@@ -27,6 +29,7 @@ static const struct option options[] = {
     { "mirrors", required_argument, NULL, OPTION_MIRRORS },
     { "inventory", required_argument, NULL, OPTION_INVENTORY },
     { "triggers", required_argument, NULL, OPTION_TRIGGERS },
+    { "agent", no_argument, NULL, OPTION_AGENT },
     { "syslog-port", required_argument, NULL, OPTION_PORT + PORT_SYSLOG },
     { "relp-port", required_argument, NULL, OPTION_PORT + PORT_RELP },
     { "http-port", required_argument, NULL, OPTION_PORT + PORT_HTTP },
@@ -44,7 +47,8 @@ static const struct command_syntax syntax = {
             "  --http-port N     for the HTTP API\n"
             "  --mirrors N       how many state mirrors run, now and later (at first 1)\n"
             "  --inventory FILE  then import these nodes, as cms node import does\n"
-            "  --triggers FILE   run the rules of this file or folder, now and later\n\n"
+            "  --triggers FILE   run the rules of this file or folder, now and later\n"
+            "  --agent           run cms-agent for this machine, now and later (DIR/agent.conf)\n\n"
             "Ports that are not given are 5514, 5515 and 8514 for the default stack, if those\n"
             "are free, and otherwise any free ones.\n\n"
             "Example: cms up --dir /tmp/trial && export CMS_CONFIG=/tmp/trial/cms.conf\n",
@@ -65,6 +69,7 @@ static const struct command_syntax syntax = {
     "  user = \"" MARIADB_USER "\";\n" \
     "};\n" \
     "access = {\n" \
+    "  audit_storage = false; # imports and compactions add no record of their own, so counts match your files\n" \
     "  tokens = (\n" \
     "    { name = \"stack\"; file = \"" STACK_TOKEN "\"; role = \"admin\"; }\n" \
     "  );\n" \
@@ -102,6 +107,7 @@ static const struct command_syntax syntax = {
 
 struct wishes {
     const char *dir, *inventory, *rules;
+    bool agent;
     struct ports ports;
     struct mirrors mirrors;
     struct triggers triggers;
@@ -137,7 +143,8 @@ static int settle_files(const struct stack *stack, struct wishes *wishes, struct
         return -1;
     if ((stack_has(STACK_CONFIG) ? ports_reconcile : write_config)(stack, &wishes->ports, err) < 0)
         return -1;
-    if (triggers_reconcile(stack, &wishes->triggers, err) < 0)
+    if (triggers_reconcile(stack, &wishes->triggers, err) < 0 ||
+        (wishes->agent && stack_agent_configure(err) < 0))
         return -1;
     return mirrors_reconcile(stack, &wishes->mirrors, err);
 }
@@ -170,6 +177,8 @@ static void describe(const struct stack *stack, const struct wishes *wishes, int
     printf("  %-20s %d\n", "state mirrors", wishes->mirrors.count);
     if (wishes->rules)
         printf("  %-20s %s\n", "rules", wishes->rules);
+    if (stack_has(AGENT_CONFIG))
+        printf("  %-20s %s/" AGENT_CONFIG "\n", "agent", stack->dir);
     if (!stack->is_current) {
         fputs("To use it: export CMS_CONFIG=", stdout);
         print_shell_word(stack->config);
@@ -209,6 +218,8 @@ static void take_option(struct wishes *wishes, int code)
         wishes->inventory = optarg;
     else if (code == OPTION_TRIGGERS)
         wishes->rules = optarg;
+    else if (code == OPTION_AGENT)
+        wishes->agent = true;
     else if (code == OPTION_MIRRORS)
         wishes->mirrors.count = (int)command_number("--mirrors", 1, MIRRORS_MAX);
     else
@@ -247,6 +258,18 @@ static int start_triggers(const struct stack *stack, const struct wishes *wishes
     return is_loaded ? 0 : -1;
 }
 
+/* Likewise. */
+static int start_agent(const struct stack *stack)
+{
+    int started = stack_has(AGENT_CONFIG) ? daemons_start_agent(stack) : 0;
+
+    if (started < 0)
+        command_warn("the rest of the stack is up, but no agent runs");
+    if (started > 0)
+        stack_agent_await_node(stack);
+    return started;
+}
+
 static int choose_rules(struct wishes *wishes)
 {
     struct cms_error err;
@@ -268,10 +291,11 @@ static int bring_up(struct wishes *wishes, struct span inventory)
         return EXIT_TROUBLE;
     /* First, so that the rules know the nodes from their first record on. */
     int status = wishes->inventory ? import_inventory(&stack, wishes->inventory, inventory) : EXIT_DONE;
-    int last_started = start_triggers(&stack, wishes);
-    if (last_started < 0)
+    int triggers_started = start_triggers(&stack, wishes);
+    int agent_started = triggers_started < 0 ? -1 : start_agent(&stack);
+    if (agent_started < 0)
         return EXIT_TROUBLE;
-    describe(&stack, wishes, started + last_started);
+    describe(&stack, wishes, started + triggers_started + agent_started);
     return status;
 }
 
