@@ -81,7 +81,7 @@ static struct alert *count_match(struct watch *watch, struct key *key, const str
             return NULL;
     }
     window_expire(&key->window, engine->clock - rule->threshold.within);
-    window_add(&key->window, &(struct hit){ .time = engine->clock,
+    window_add_hit(&key->window, &(struct hit){ .time = engine->clock,
                                             .sighting = sighting_copy(sighting),
                                             .node = sighting->node,
                                             .value = buffer_span(&engine->value),

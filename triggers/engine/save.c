@@ -46,7 +46,7 @@ static void take_window(struct archive *in, struct window *window)
         hit.value = archive_take_bytes(in);
         hit.depth = (unsigned)archive_take_number(in);
         hit.trusted = archive_take_flag(in);
-        window_add(window, &hit);
+        window_add_hit(window, &hit);
     }
     window_trim(window, (size_t)archive_take_number(in));
 }

@@ -36,7 +36,7 @@ static struct hit *copy_hit(const struct hit *hit)
     return copy;
 }
 
-void window_add(struct window *window, const struct hit *hit)
+void window_add_hit(struct window *window, const struct hit *hit)
 {
     struct hit *added = copy_hit(hit), *earlier;
 

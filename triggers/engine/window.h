@@ -21,7 +21,7 @@ struct window {
 };
 
 /* Copies the hit's spans, and takes over its sighting. It replaces an earlier hit with the same value. */
-void window_add(struct window *window, const struct hit *hit);
+void window_add_hit(struct window *window, const struct hit *hit);
 /* Drops the hits of this time and before. */
 void window_expire(struct window *window, int64_t time);
 /* Drops the oldest hits until at most count are left. */
