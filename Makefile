@@ -16,7 +16,7 @@ CFLAGS ?= -O2 -ftree-vectorize -g
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla -Werror
 CLIENT_PACKAGES := libestr libconfig jansson libpcre2-8 libxxhash zlib
 SERVER_PACKAGES := $(CLIENT_PACKAGES) libmariadb relp libdeflate libcurl libevent libevent_pthreads libevent_openssl openssl munge
-TRACE_PACKAGES := babeltrace2
+TRACE_PACKAGES := babeltrace2 lttng-ctl
 INCLUDES := -I. -Iapi -Iapi/include -I$(B)/gen \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I libmariadb 2>/dev/null))
 DEFINES := -std=c11 -D_GNU_SOURCE -DCMS_VERSION='"$(VERSION)"'
@@ -25,6 +25,7 @@ COMPILE = $(CC) $(DEFINES) $(INCLUDES) $(WARNINGS) -pthread -fPIC -fno-semantic-
 LINK = $(CC) -pthread -Wl,--as-needed,-z,relro $(CFLAGS) $(LDFLAGS)
 CLIENT_LIBS = $(shell pkg-config --libs $(CLIENT_PACKAGES)) -lm
 SERVER_LIBS = $(shell pkg-config --libs $(SERVER_PACKAGES)) -lm
+UST_LIBS = $(shell pkg-config --libs lttng-ust)
 TRACE_LIBS = $(shell pkg-config --libs $(TRACE_PACKAGES))
 
 objects = $(patsubst %.c,$(B)/obj/%.o,$(filter-out %/main.c,$(wildcard $(addsuffix /*.c,$(1)))))
@@ -41,6 +42,9 @@ TRIGGERS := $(call objects,triggers triggers/*)
 DAEMONS := $(B)/bin/cms-logmgrd $(B)/bin/cms-stated $(B)/bin/cms-triggerd $(B)/bin/cms-agent
 LIBRARY := $(B)/lib/libcms.so.$(VERSION)
 LIBRARY_LINKS := $(B)/lib/libcms.so.$(ABI) $(B)/lib/libcms.so
+TRACE_LIBRARY := $(B)/lib/libcms-trace.so.$(VERSION)
+TRACE_LINKS := $(B)/lib/libcms-trace.so.$(ABI) $(B)/lib/libcms-trace.so
+PROBES := $(B)/lib/cms/libcms-probes.so
 MIGRATIONS := $(sort $(wildcard sql/[0-9][0-9][0-9]-*.sql))
 GENERATED := $(B)/gen/migrations.inc $(B)/gen/recognisers.inc
 MAN_PAGES := $(wildcard doc/*.[1-8] doc/man/*.[1-8])
@@ -61,14 +65,15 @@ INSTALL_DEPS := init/install-deps.sh --unpack-in $(B)
 .PHONY: all run install clean
 .SECONDARY:
 .DELETE_ON_ERROR:
-all: $(B)/bin/cms $(B)/bin/cms-trace $(DAEMONS) $(LIBRARY_LINKS) $(B)/lib/pkgconfig/cms.pc
+all: $(B)/bin/cms $(B)/bin/cms-trace $(DAEMONS) $(LIBRARY_LINKS) $(B)/lib/pkgconfig/cms.pc \
+	$(TRACE_LINKS) $(B)/lib/pkgconfig/cms-trace.pc $(PROBES)
 	@:
 
 $(B)/obj/%.o: %.c | $(B)/obj/libraries-found $(GENERATED)
 	$(call step,CC,$<) $(COMPILE) -c $< -o $@
 
 $(B)/obj/libraries-found:
-	@pkg-config --print-errors --exists $(SERVER_PACKAGES) $(TRACE_PACKAGES) || \
+	@pkg-config --print-errors --exists $(SERVER_PACKAGES) $(TRACE_PACKAGES) lttng-ust || \
 		{ echo 'Packages are missing. On Debian, "init/install-deps.sh build" installs them.' >&2; exit 1; }
 	@mkdir -p $(@D) && touch $@
 
@@ -123,13 +128,26 @@ $(LIBRARY): $(CLIENT) $(B)/obj/common.a api/lib/libcms.map
 $(LIBRARY_LINKS): $(LIBRARY)
 	$(call step,LN) ln -sf $(<F) $@
 
-# $(call write_pc,PREFIX,LIBDIR,INCLUDEDIR). pkg-config wants a backslash before each space.
-write_pc = sed -e "s|@VERSION@|$(VERSION)|" -e "s|@PREFIX@|$(1)|" -e "s|@LIBDIR@|$(2)|" -e "s|@INCLUDEDIR@|$(3)|" \
-	-e '/^[a-z]*=/s/ /\\ /g' api/lib/cms.pc.in
+$(TRACE_LIBRARY): $(call objects,api/lib/trace) api/lib/trace/libcms-trace.map
+	$(call step,LINK) $(LINK) -shared -Wl,-soname,libcms-trace.so.$(ABI),--version-script=$(filter %.map,$^),-z,defs \
+		$(filter %.o,$^) $(UST_LIBS) -o $@
 
-# This one describes the build tree; make install writes its own.
-$(B)/lib/pkgconfig/cms.pc: api/lib/cms.pc.in Makefile
-	$(call step,GEN) $(call write_pc,$(abspath $(B)),$(abspath $(B))/lib,$(CURDIR)/api/include) >$@
+$(TRACE_LINKS): $(TRACE_LIBRARY)
+	$(call step,LN) ln -sf $(<F) $@
+
+# Only a daemon that is to be traced preloads this, and with it lttng-ust.
+$(PROBES): $(call objects,api/server/probes)
+	$(call step,LINK) $(LINK) -shared -Wl,-z,defs $^ $(UST_LIBS) -o $@
+
+# $(call write_pc,PREFIX,LIBDIR,INCLUDEDIR,TEMPLATE). pkg-config wants a backslash before each space.
+write_pc = sed -e "s|@VERSION@|$(VERSION)|" -e "s|@PREFIX@|$(1)|" -e "s|@LIBDIR@|$(2)|" -e "s|@INCLUDEDIR@|$(3)|" \
+	-e '/^[a-z]*=/s/ /\\ /g' $(4)
+
+# These describe the build tree; make install writes its own.
+$(B)/lib/pkgconfig/cms.pc: api/lib/cms.pc.in
+$(B)/lib/pkgconfig/cms-trace.pc: api/lib/trace/cms-trace.pc.in
+$(B)/lib/pkgconfig/%.pc: Makefile
+	$(call step,GEN) $(call write_pc,$(abspath $(B)),$(abspath $(B))/lib,$(CURDIR)/api/include,$(filter %.in,$^)) >$@
 
 run:
 	@$(INSTALL_DEPS) build run
@@ -140,13 +158,16 @@ install: all
 	install -D -t "$(DESTDIR)$(PREFIX)/bin" $(B)/bin/cms $(B)/bin/cms-trace
 	install -D -t "$(DESTDIR)$(PREFIX)/sbin" $(DAEMONS)
 	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/include/cms" api/include/cms/*.h
-	install -D -m 644 -t "$(DESTDIR)$(LIBDIR)" $(LIBRARY)
-	cp -P $(LIBRARY_LINKS) "$(DESTDIR)$(LIBDIR)"
+	install -D -m 644 -t "$(DESTDIR)$(LIBDIR)" $(LIBRARY) $(TRACE_LIBRARY)
+	install -D -m 644 -t "$(DESTDIR)$(LIBDIR)/cms" $(PROBES)
+	cp -P $(LIBRARY_LINKS) $(TRACE_LINKS) "$(DESTDIR)$(LIBDIR)"
 	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/cms" init/agent.conf init/recognisers.conf init/slurm.conf init/slurm-inputs.conf
 	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/cms/rules" triggers/rules/*.conf
 	install -d "$(DESTDIR)$(LIBDIR)/pkgconfig"
-	$(call write_pc,$(PREFIX),$(LIBDIR),$(PREFIX)/include) | \
-		install -m 644 /dev/stdin "$(DESTDIR)$(LIBDIR)/pkgconfig/cms.pc"
+	for template in api/lib/cms.pc.in api/lib/trace/cms-trace.pc.in; do \
+		$(call write_pc,$(PREFIX),$(LIBDIR),$(PREFIX)/include,$$template) | \
+			install -m 644 /dev/stdin "$(DESTDIR)$(LIBDIR)/pkgconfig/$$(basename $$template .in)" || exit; \
+	done
 	for page in $(MAN_PAGES); do \
 		install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/man/man$${page##*.}" $$page || exit; \
 	done

@@ -21,4 +21,8 @@ int command_node_import(int argc, char **argv);
 int node_import_read(const char *path, struct buffer *text);
 int node_import_send(struct cms *cms, const char *path, struct span text);
 
+/* Shows the answer to a task, with like results folded, as session_show() does. A node's failure is trouble.
+ */
+int node_show_results(struct cms_stream *stream, bool json, struct cms_error *err);
+
 #endif

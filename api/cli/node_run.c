@@ -110,8 +110,9 @@ static void show_gathered(struct output *output, void *context)
     buffer_release(&nodes);
 }
 
-static int show(struct results *results, struct cms_stream *stream, struct cms_error *err)
+int node_show_results(struct cms_stream *stream, bool json, struct cms_error *err)
 {
+    struct results *results = &(struct results){ .json = json };
     struct output output;
 
     output_open(&output, OUTPUT_DATA);
@@ -127,12 +128,12 @@ static int show(struct results *results, struct cms_stream *stream, struct cms_e
 static int run(const struct command_syntax *syntax, int64_t timeout, int argc, char **argv)
 {
     bool is_ping = syntax == &ping_syntax;
-    struct results results = { 0 };
+    bool json = false;
     const char *reason = NULL;
     struct cms_error err;
 
     for (int code; (code = command_next_option(argc, argv, syntax)) != -1;) {
-        results.json |= code == OPTION_JSON;
+        json |= code == OPTION_JSON;
         reason = code == OPTION_REASON ? optarg : reason;
         timeout = code == OPTION_WAIT ? command_duration("--timeout") : timeout;
     }
@@ -145,10 +146,10 @@ static int run(const struct command_syntax *syntax, int64_t timeout, int argc, c
     if (!cms)
         return EXIT_TROUBLE;
     int timeout_ms = (int)(timeout / USEC_PER_MSEC);
-    int status = show(&results,
-                      is_ping ? cms_node_task(cms, argv[optind], "ping", NULL, timeout_ms, &err)
-                              : cms_node_run(cms, argv[optind], argv[optind + 1], reason, timeout_ms, &err),
-                      &err);
+    int status = node_show_results(
+        is_ping ? cms_node_task(cms, argv[optind], "ping", NULL, timeout_ms, &err)
+                : cms_node_run(cms, argv[optind], argv[optind + 1], reason, timeout_ms, &err),
+        json, &err);
     cms_close(cms);
     return status;
 }

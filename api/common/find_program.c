@@ -34,7 +34,8 @@ static bool find_beside_us(const char *relative, const char *name, char path[PAT
 int process_find_program(const char *name, char path[PATH_MAX], struct cms_error *err)
 {
     if (find_beside_us("", name, path) || find_beside_us("../sbin/", name, path) ||
-        find_in(getenv("PATH"), name, path) || find_in(SYSTEM_PATH, name, path))
+        find_beside_us("../bin/", name, path) || find_in(getenv("PATH"), name, path) ||
+        find_in(SYSTEM_PATH, name, path))
         return 0;
     return cms_error_set(err, ENOENT, "cannot find the program %s: install it, or add its folder to PATH",
                          name);

@@ -20,6 +20,7 @@ enum {
     READ_BYTES = 64 << 10,
     PIPE_BYTES_MAX = 1 << 20,
     LOOK_MS = 20,
+    STREAM_LOOK_MS = 250, /* such a program runs for days, beside jobs */
     QUOTED_BYTES = 150
 };
 
@@ -169,9 +170,8 @@ static bool read_outputs(struct child *child, int wait_ms)
     struct buffer *buffers[] = { &child->result->output, &child->result->errors };
     char bytes[READ_BYTES];
 
-    if (poll(child->outputs, ARRAY_SIZE(child->outputs), wait_ms) <= 0)
-        return false;
-    for (size_t i = 0; i < ARRAY_SIZE(buffers); i++) {
+    bool has_come = poll(child->outputs, ARRAY_SIZE(child->outputs), wait_ms) > 0;
+    for (size_t i = 0; has_come && i < ARRAY_SIZE(buffers); i++) {
         if (!child->outputs[i].revents)
             continue;
         ssize_t got = read(child->outputs[i].fd, bytes, sizeof(bytes));
@@ -182,7 +182,9 @@ static bool read_outputs(struct child *child, int wait_ms)
             close_descriptor(&child->outputs[i].fd);
         child->result->is_cut |= (got > 0 && (size_t)got > room) || buffers[i]->failed;
     }
-    return true;
+    if (child->subprocess->take_output)
+        child->subprocess->take_output(&child->result->output, child->subprocess->context);
+    return has_come;
 }
 
 /* Returns 0 once it has ended by itself, or why it was killed. */
@@ -190,6 +192,7 @@ static int await_end(struct child *child, int *status)
 {
     const struct subprocess *subprocess = child->subprocess;
     int64_t deadline = clock_steady() + subprocess->timeout;
+    int look_ms = subprocess->take_output ? STREAM_LOOK_MS : LOOK_MS;
 
     while (waitpid(child->pid, status, WNOHANG) == 0) {
         bool is_cancelled = subprocess->cancelled && *subprocess->cancelled;
@@ -200,7 +203,7 @@ static int await_end(struct child *child, int *status)
                 continue;
             return is_cancelled ? ECANCELED : ETIMEDOUT;
         }
-        read_outputs(child, child->outputs[0].fd < 0 && child->outputs[1].fd < 0 ? 1 : LOOK_MS);
+        read_outputs(child, child->outputs[0].fd < 0 && child->outputs[1].fd < 0 ? 1 : look_ms);
     }
     /* What it wrote last is in the pipes, but a process that it left behind may write for ever. */
     for (int i = 0; i <= PIPE_BYTES_MAX / READ_BYTES && read_outputs(child, 0); i++)

@@ -19,6 +19,10 @@ struct subprocess {
     /* Whom it runs as, with its groups loaded; NULL for this process's user. With one, argv[0] is a path, the
      * environment must be given, and it starts in the root folder. */
     const struct account *user;
+    /* May be NULL. Called with its standard output so far, when more has come and a few times a second. What
+     * it consumes of that no longer counts against max_output. */
+    void (*take_output)(struct buffer *output, void *context);
+    void *context;
 };
 
 /* Zeroed at first. */

@@ -37,7 +37,9 @@ static int stamp_with_caller(struct upload *upload, struct record *record, const
     record->trusted = may_vouch && !for_uid;
     if (record->trusted)
         return 0;
-    record->source = SOURCE_APP;
+    /* An agent's summary of a user's program stays one. */
+    if (!may_vouch || record->source != SOURCE_TRACE)
+        record->source = SOURCE_APP;
     snprintf(uid, sizeof(uid), "%" JSON_INTEGER_FORMAT, number);
     record_set_field(record, &upload->batch.intake.scratch, span_of("uid"), span_of(uid));
     return 0;

@@ -4,6 +4,7 @@
 #include "logmgr/store/block_table.h"
 #include "server/job_owner.h"
 #include "server/memory.h"
+#include "server/tracepoints.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -150,6 +151,7 @@ int query_service_search(struct query_service *service, const struct query_reque
                                 .roster = request->roster,
                                 .listed = request->context || request->only_new ? &BOUNDS_OPEN : NULL,
                                 .cancel = { is_gone, answer->http } };
+    int64_t began = clock_steady();
     int result = -1;
 
     if (store_flush(service->store, setup.cancel, err) < 0)
@@ -167,6 +169,7 @@ int query_service_search(struct query_service *service, const struct query_reque
     int saved_errno = errno;
     scan_close(scan);
     end_turn(service);
+    tracepoint_search(result >= 0, began);
     errno = saved_errno;
     return result;
 }

@@ -6,6 +6,7 @@
 #include "server/memory.h"
 #include "server/report.h"
 #include "server/thread.h"
+#include "server/tracepoints.h"
 
 #include <errno.h>
 #include <stdatomic.h>
@@ -160,14 +161,19 @@ static int store_window(struct writer *writer, struct cms_error *err)
     is_empty = writer->window->row_count == 0;
     if (is_empty && end == writer->position)
         return 0;
-    if (!is_empty)
+    int64_t began = clock_steady();
+    if (!is_empty) {
         block_encode(writer->encoder, writer->window, &writer->block);
+        tracepoint_window(writer->window->row_count, writer->window->folded, began);
+    }
 
+    began = clock_steady();
     struct database_connection *connection = database_acquire(writer->database, err);
     int result = connection ? block_table_append(connection, is_empty ? NULL : &writer->block,
                                                  journal_id(writer->journal), writer->position, end, err)
                             : -1;
     database_release(connection);
+    tracepoint_commit(result >= 0, began);
     if (result < 0)
         return -1;
     writer->waiting_since = 0;

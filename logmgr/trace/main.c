@@ -13,6 +13,12 @@ static const struct subcommand commands[] = {
     { "path", trace_command_path },
     { "chunks", trace_command_chunks },
     { "perf", trace_command_perf },
+    { "apply", trace_command_apply },
+    { "inspect", trace_command_inspect },
+    { "record", trace_command_record },
+    { "follow-apps", trace_command_follow_apps },
+    { "follow-kernel", trace_command_follow_kernel },
+    { "end-kernel", trace_command_end_kernel },
     { 0 },
 };
 

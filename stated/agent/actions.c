@@ -65,28 +65,34 @@ static void set_field(struct record *record, struct record_scratch *scratch, con
         record_set_field(record, scratch, span_of(key), span_of(value));
 }
 
+void actions_set_fields(struct record *record, struct record_scratch *scratch, json_t *marks, json_t *result)
+{
+    const char *key;
+    json_t *value;
+
+    json_object_foreach (marks, key, value)
+        if (span_starts_with(span_of(key), "trigger"))
+            set_field(record, scratch, key, json_string_value(value));
+    json_object_foreach (result, key, value) {
+        char *number =
+            json_is_string(value) ? NULL : json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(9));
+        set_field(record, scratch, key, number ? number : json_string_value(value));
+        free(number);
+    }
+}
+
 static void record_outcome(struct actions *actions, const struct story *what)
 {
     bool has_started = strcmp(what->outcome, "started") == 0;
     struct record_scratch scratch = { 0 };
     struct record record = RECORD_INIT;
     struct buffer message = { 0 };
-    const char *key;
-    json_t *value;
 
-    json_object_foreach (what->marks, key, value)
-        if (span_starts_with(span_of(key), "trigger"))
-            set_field(&record, &scratch, key, json_string_value(value));
     set_field(&record, &scratch, "action", what->name);
     set_field(&record, &scratch, "outcome", has_started ? NULL : what->outcome);
     set_field(&record, &scratch, "by", what->by);
     set_field(&record, &scratch, "cause", what->cause);
-    json_object_foreach (what->result, key, value) {
-        char *number =
-            json_is_string(value) ? NULL : json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(9));
-        set_field(&record, &scratch, key, number ? number : json_string_value(value));
-        free(number);
-    }
+    actions_set_fields(&record, &scratch, what->marks, what->result);
     /* Without the cause, which may quote the very line that a rule waits for. */
     buffer_printf(&message, "action %s by %s: %s%s%s", what->name, what->by, what->outcome,
                   what->detail ? ": " : "", what->detail ? what->detail : "");

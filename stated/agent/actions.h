@@ -31,4 +31,7 @@ struct action_order {
 int actions_run(struct actions *actions, const struct action_order *order, json_t **result,
                 struct cms_error *err);
 
+/* Sets a trigger's marks and the members of a result as fields. Each object may be NULL. */
+void actions_set_fields(struct record *record, struct record_scratch *scratch, json_t *marks, json_t *result);
+
 #endif

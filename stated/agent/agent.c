@@ -9,6 +9,7 @@
 #include "stated/agent/hardware.h"
 #include "stated/agent/kmsg.h"
 #include "stated/agent/tasks.h"
+#include "stated/agent/tracing/tracing.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -46,6 +47,7 @@ static int64_t prepare_beat(void *context, const struct uplink_news *news)
         agent->hardware = hardware_survey(agent->root);
         agent->surveyed = now;
     }
+    agent->clock_offset = news->clock_offset;
     if (news->interval)
         json_object_set_new(agent->hardware, "clock_offset_ms",
                             json_sprintf("%" PRId64, news->clock_offset / USEC_PER_MSEC));
@@ -162,7 +164,7 @@ static int start(struct agent *agent, struct cms_error *err)
     agent->surveyed = clock_steady();
     if (start_kmsg(agent, err) < 0 ||
         !(agent->courier = courier_start(agent->spool, &agent->cms->managers, err)) ||
-        apply_settings(agent, settings, err) < 0)
+        apply_settings(agent, settings, err) < 0 || !(agent->tracing = tracing_start(agent, err)))
         return -1;
     const struct uplink_plan plan = {
         &agent->cms->managers, NULL, agent->queue, prepare_beat, on_task, agent
@@ -201,6 +203,7 @@ int agent_reload(void *state, const void *new_settings, json_t *fixed, struct cm
         { "agent.root", strcmp(now->root, wanted->root) == 0 },
         { "agent.kmsg", now->kmsg == wanted->kmsg },
         { "agent.spool_size", now->spool_size == wanted->spool_size },
+        { "agent.tracing", config_is_same(now->tracing.place, wanted->tracing.place) },
         { "client", config_is_same(now->client, wanted->client) },
     };
 
@@ -226,6 +229,7 @@ void agent_add_status(void *state, json_t *status, json_t *problems)
     spool_add_status(agent->spool, status, problems);
     courier_add_problems(agent->courier, problems);
     kmsg_add_problems(agent->kmsg, problems);
+    tracing_add_problems(agent->tracing, problems);
 }
 
 /* The uplink outlasts the tasks, and the courier all that makes records, so that their last words get out. */
@@ -235,6 +239,7 @@ void agent_stop(void *state)
 
     replace_monitors(agent, NULL);
     tasks_finish(agent->tasks);
+    tracing_stop(agent->tracing);
     kmsg_stop(agent->kmsg);
     courier_stop(agent->courier);
     uplink_stop(agent->uplink);

@@ -20,6 +20,8 @@ struct agent {
     struct kmsg *kmsg; /* may be NULL */
     struct actions *actions;
     struct tasks *tasks;
+    struct tracing *tracing;
+    _Atomic int64_t clock_offset; /* by how much our clock is ahead of the head's */
     struct uplink_queue *queue;
     json_t *hardware; /* the uplink's thread has these two */
     int64_t surveyed;

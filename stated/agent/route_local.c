@@ -44,10 +44,11 @@ static int take_record(void *context, const json_t *object, struct cms_error *er
     record_set_field(&record, &visit->scratch, span_of("uid"), span_of(visit->uid));
     if (buffer_len(&visit->lines) > SPOOL_ADDITION_MAX) /* the spool will refuse it all */
         return 0;
-    spool_encode(visit->agent->spool, &visit->lines, &record);
-    if (!visit->is_trusted) {
-        buffer_truncate(&visit->lines, buffer_len(&visit->lines) - strlen("}\n"));
-        buffer_printf(&visit->lines, ",\"for_uid\":%s}\n", visit->uid);
+    if (visit->is_trusted) {
+        spool_encode(visit->agent->spool, &visit->lines, &record);
+    } else {
+        record.source = SOURCE_APP;
+        spool_encode_for_user(visit->agent->spool, &visit->lines, &record, visit->caller->uid);
     }
     return 0;
 }

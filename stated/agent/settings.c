@@ -19,6 +19,9 @@ static const struct config_key keys[] = {
     { OWN(spool_size), .kind = SETTING_SIZE, .min = 64 << 10, .max = INT64_C(64) << 30 },
     { OWN(monitors), .kind = SETTING_GROUP },
     { OWN(actions), .kind = SETTING_GROUPS },
+    { .name = "tracing",
+      .kind = SETTING_GROUP,
+      .offset = offsetof(struct agent_group, settings.tracing.place) },
     { OWN(kmsg), .kind = SETTING_BOOL },
     { .name = "listen", .kind = SETTING_TEXTS, .offset = offsetof(struct agent_group, listen) },
 };
@@ -91,6 +94,7 @@ int agent_settings_read(const struct config_sections *sections, void *result, st
         group.settings.name = settings->name;
     *settings = group.settings;
     if (settle_name(place, settings, err) < 0 ||
+        tracing_settings_read(settings->tracing.place, &settings->tracing, err) < 0 ||
         read_listen(config_locate(place, "listen"), group.listen, listen, err) < 0 ||
         client_settings_read_sections(sections, &(struct client_settings){ 0 }, err) < 0)
         return -1;

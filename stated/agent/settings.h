@@ -4,12 +4,14 @@
 
 #include "common/config_sections.h"
 #include "common/endpoint.h"
+#include "stated/agent/tracing/settings.h"
 
 struct agent_settings {
     const char *config_path;
     const char *name, *dir, *root;
     bool kmsg;
     int64_t spool_size;
+    struct tracing_settings tracing;
     const config_setting_t *client, *monitors, *actions; /* each may be NULL */
 };
 

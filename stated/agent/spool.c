@@ -183,6 +183,14 @@ void spool_encode(const struct spool *spool, struct buffer *lines, const struct 
     memory_require_buffer(lines);
 }
 
+void spool_encode_for_user(const struct spool *spool, struct buffer *lines, const struct record *record,
+                           int64_t uid)
+{
+    spool_encode(spool, lines, record);
+    buffer_truncate(lines, buffer_len(lines) - strlen("}\n"));
+    buffer_printf(lines, ",\"for_uid\":%jd}\n", (intmax_t)uid);
+}
+
 void spool_encode_loss(const struct spool *spool, struct buffer *lines, const char *what, int64_t count,
                        const char *cause)
 {

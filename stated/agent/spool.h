@@ -38,7 +38,10 @@ int64_t spool_pinned_mark(struct spool *spool, const char *key);
 
 /* Appends the line of a record of this node, with now for each of its two times that it lacks. */
 void spool_encode(const struct spool *spool, struct buffer *lines, const struct record *record);
-/* The same for an event "agent.lost". what is "kmsg" or "spool". */
+/* The same for a record that the manager is to take as that user's, and not trust. */
+void spool_encode_for_user(const struct spool *spool, struct buffer *lines, const struct record *record,
+                           int64_t uid);
+/* The same for an event "agent.lost". what is "kmsg", "spool" or "trace". */
 void spool_encode_loss(const struct spool *spool, struct buffer *lines, const char *what, int64_t count,
                        const char *cause);
 /* For what cannot wait: without room the record is counted as lost, which a later record tells. */

@@ -5,6 +5,7 @@
 #include "server/report.h"
 #include "server/switchboard_report.h"
 #include "server/workers.h"
+#include "stated/agent/tracing/tracing.h"
 
 #include <errno.h>
 
@@ -55,6 +56,7 @@ static const struct {
 } kinds[] = {
     { "action", run_action },
     { "ping", run_ping },
+    { "trace", tracing_run_task },
 };
 
 static void answer(struct tasks *tasks, const json_t *line, json_t *result, const char *error)

@@ -10,14 +10,15 @@ build() {
     eval 'cc -Wall -Wextra -Wpedantic -Werror -pthread $CFLAGS -o "$1" "$2"' "$(pkg-config --cflags --libs cms)"
 }
 
-test_expect_success 'the library exports what its headers declare, with versions, and no more' '
+test_expect_success 'the libraries export what their headers declare, with versions, and no more' '
     grep -h "^[a-z]" "$SOURCE_DIR"/api/include/cms/*.h | grep -o "cms_[a-z_]*(" | tr -d "(" | sort >declared &&
-    nm -D --defined-only "$LIBRARY" | awk "\$2 != \"A\" { print \$3 }" >symbols &&
+    for library in "$LIBRARY" "$BUILD_DIR/lib/libcms-trace.so"; do nm -D --defined-only "$library"; done |
+        awk "\$2 != \"A\" { print \$3 }" >symbols &&
     ! grep -v @@CMS_ symbols && sed "s/@.*//" symbols | sort | test_cmp declared -
 '
 
 test_expect_success 'the manual has every call' '
-    (while read -r name; do grep -qF "B$name\\fR(" "$SOURCE_DIR/doc/man/libcms.3" || exit; done <declared)
+    (while read -r name; do grep -qF "B$name\\fR(" "$SOURCE_DIR"/doc/man/libcms*.3 || exit; done <declared)
 '
 
 test_expect_success 'it links nothing of the daemons, and neither prints nor exits' '

@@ -64,9 +64,9 @@ static void plan_log(const struct firing *firing, const struct action *action, j
 static const struct action_type log_action = { .plan = plan_log };
 
 static const struct action_type *const types[ACTION_KINDS] = {
-    [ACTION_EXEC] = &exec_action,   [ACTION_STATE] = &opinion_action, [ACTION_CLEAR] = &opinion_action,
-    [ACTION_LOG] = &log_action,     [ACTION_MAIL] = &mail_action,     [ACTION_WEBHOOK] = &webhook_action,
-    [ACTION_AGENT] = &agent_action,
+    [ACTION_EXEC] = &exec_action,   [ACTION_STATE] = &opinion_action,  [ACTION_CLEAR] = &opinion_action,
+    [ACTION_LOG] = &log_action,     [ACTION_MAIL] = &mail_action,      [ACTION_WEBHOOK] = &webhook_action,
+    [ACTION_AGENT] = &agent_action, [ACTION_SNAPSHOT] = &agent_action,
 };
 
 const struct action_type *action_type_find(const char *name)

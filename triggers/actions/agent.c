@@ -1,4 +1,4 @@
-/* agent.c - having the agent of the firing's node run one of its own actions. */
+/* agent.c - having the agent of the firing's node run one of its own actions, or take a snapshot. */
 #include "triggers/actions/action.h"
 
 #include "common/clock.h"
@@ -39,7 +39,8 @@ static int await_result(const struct attempt *attempt, struct cms_stream *answer
 
 static char *make_args(const struct attempt *attempt)
 {
-    json_t *args = memory_require(json_pack("{ss ss so*}", "name", member_text(attempt->step, "agent"),
+    const char *name = member_text(attempt->step, "agent");
+    json_t *args = memory_require(json_pack("{ss ss so*}", name ? "name" : "do", name ? name : "snapshot",
                                             "cause", member_text(attempt->step, "reason"), "marks",
                                             json_loads(member_text(attempt->firing, "marks"), 0, NULL)));
     char *text = memory_require(json_dumps(args, JSON_COMPACT));
@@ -56,9 +57,9 @@ static void run(const struct attempt *attempt, struct outcome *outcome)
     struct cms_error err;
 
     action_add_node(&node, attempt);
-    struct cms_stream *answer =
-        cms_node_task(attempt->cms, buffer_text(&node), "action", args,
-                      (int)((timeout > USEC_PER_SEC ? timeout : USEC_PER_SEC) / USEC_PER_MSEC), &err);
+    struct cms_stream *answer = cms_node_task(
+        attempt->cms, buffer_text(&node), member_text(attempt->step, "agent") ? "action" : "trace", args,
+        (int)((timeout > USEC_PER_SEC ? timeout : USEC_PER_SEC) / USEC_PER_MSEC), &err);
     if (await_result(attempt, answer, &err) == CMS_ROW)
         take_result(cms_stream_row(answer), outcome);
     else
@@ -74,7 +75,8 @@ static void plan(const struct firing *firing, const struct action *action, json_
     struct buffer reason = { 0 };
 
     firing_expand(firing, action->agent.reason, &reason);
-    json_object_set_new(step, "agent", action_text(span_of(action->agent.name)));
+    if (action->agent.name)
+        json_object_set_new(step, "agent", action_text(span_of(action->agent.name)));
     json_object_set_new(step, "reason", action_text(text_cut(buffer_span(&reason), REASON_BYTES)));
     buffer_release(&reason);
 }

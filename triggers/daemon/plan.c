@@ -2,6 +2,7 @@
 
 #include "common/record_json.h"
 #include "server/memory.h"
+#include "server/tracepoints.h"
 
 enum {
     VARIABLE_BYTES = 64 << 10 /* Linux starts no program with a variable of 128 KiB */
@@ -82,6 +83,7 @@ json_t *plan_make(const struct firing *firing, const char *id, const struct trig
     struct record_scratch scratch = { 0 };
     json_t *steps = memory_require(json_array());
 
+    tracepoint_firing(firing->rule->name, id);
     firing_to_record(firing, &fired, &scratch);
     record_set_field(&fired, &scratch, span_of("firing"), span_of(id));
     json_t *plan =

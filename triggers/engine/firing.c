@@ -107,7 +107,7 @@ static void describe_clear(const struct firing *firing, const struct action *act
 
 static void describe_agent(const struct firing *firing, const struct action *action, struct buffer *out)
 {
-    buffer_printf(out, "%s on ", action->agent.name);
+    buffer_printf(out, "%s on ", action->agent.name ? action->agent.name : "of the trace");
     buffer_add_span(out, alert_last(firing->alert)->node);
 }
 
@@ -146,9 +146,10 @@ void firing_describe(const struct firing *firing, const struct action *action, s
 {
     static void (*const describers[ACTION_KINDS])(const struct firing *, const struct action *,
                                                   struct buffer *) = {
-        [ACTION_EXEC] = describe_exec,   [ACTION_STATE] = describe_state, [ACTION_CLEAR] = describe_clear,
-        [ACTION_LOG] = describe_log,     [ACTION_MAIL] = describe_mail,   [ACTION_WEBHOOK] = describe_webhook,
-        [ACTION_AGENT] = describe_agent,
+        [ACTION_EXEC] = describe_exec,   [ACTION_STATE] = describe_state,
+        [ACTION_CLEAR] = describe_clear, [ACTION_LOG] = describe_log,
+        [ACTION_MAIL] = describe_mail,   [ACTION_WEBHOOK] = describe_webhook,
+        [ACTION_AGENT] = describe_agent, [ACTION_SNAPSHOT] = describe_agent,
     };
     struct buffer line = { 0 };
 

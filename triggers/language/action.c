@@ -217,15 +217,27 @@ static bool is_action_name_char(char c)
     return is_header_char(c) || c == '.';
 }
 
-static int read_agent(struct reader *reader, const struct written *written, struct action *action)
+static int read_task(struct reader *reader, const struct written *written, struct action *action)
 {
-    if (!span_consists_of(span_of(written->text), is_action_name_char))
-        return refuse(reader, written, "agent", "takes the name of an action in the agent's configuration");
     action->changes_node = true;
     action->agent.name = written->text;
     action->agent.reason = reader_template(reader, written->group, "reason",
                                            or_else(written->detail, "${trigger}: ${message}"), QUOTE_LINE);
     return action->agent.reason ? 0 : -1;
+}
+
+static int read_agent(struct reader *reader, const struct written *written, struct action *action)
+{
+    if (!span_consists_of(span_of(written->text), is_action_name_char))
+        return refuse(reader, written, "agent", "takes the name of an action in the agent's configuration");
+    return read_task(reader, written, action);
+}
+
+static int read_snapshot(struct reader *reader, const struct written *written, struct action *action)
+{
+    if (!config_setting_get_bool(written->setting))
+        return refuse(reader, written, "snapshot", "must be true; enabled = false switches an action off");
+    return read_task(reader, written, action);
 }
 
 /* The first key names the kind. */
@@ -250,6 +262,8 @@ static const struct kind {
                            KEY("body", SETTING_ANY, setting) } },
     [ACTION_AGENT] = { read_agent,
                        { KEY("agent", SETTING_TEXT, text), KEY("reason", SETTING_TEXT, detail) } },
+    [ACTION_SNAPSHOT] = { read_snapshot,
+                          { KEY("snapshot", SETTING_ANY, setting), KEY("reason", SETTING_TEXT, detail) } },
 };
 
 const char *action_kind_name(enum action_kind kind)
@@ -271,7 +285,8 @@ static int fail_without_kind(const config_setting_t *group, struct cms_error *er
                 return config_fail(config_locate(group, name), err, "unknown action '%s'; did you mean '%s'?",
                                    name, action_kind_name(kind));
     }
-    return config_fail(group, err, "an action needs one of exec, state, clear, log, mail, webhook and agent");
+    return config_fail(group, err,
+                       "an action needs one of exec, state, clear, log, mail, webhook, agent and snapshot");
 }
 
 static int find_kind(const config_setting_t *group, struct cms_error *err)
@@ -306,7 +321,9 @@ static int read_action(struct reader *reader, struct written *written)
     written->action =
         (struct action){ .kind = kind,
                          .timeout = DEFAULT_TIMEOUT,
-                         .retries = kind == ACTION_EXEC || kind == ACTION_AGENT ? 0 : DEFAULT_RETRIES,
+                         .retries = kind == ACTION_EXEC || kind == ACTION_AGENT || kind == ACTION_SNAPSHOT
+                                        ? 0
+                                        : DEFAULT_RETRIES,
                          .retry_delay = DEFAULT_RETRY_DELAY };
     if (config_read_group(written->group, keys, count + ARRAY_SIZE(common_keys), written, reader->err) < 0)
         return -1;

@@ -16,6 +16,7 @@ enum action_kind {
     ACTION_MAIL,
     ACTION_WEBHOOK,
     ACTION_AGENT,
+    ACTION_SNAPSHOT,
     ACTION_KINDS
 };
 
@@ -27,7 +28,8 @@ struct named_template {
 /* firing_expand() turns a template into text that is safe in its place. No template is NULL, unless noted. */
 struct action {
     enum action_kind kind;
-    bool changes_node; /* it needs the firing's node: state, clear, agent, and an exec that says so */
+    bool changes_node; /* it needs the firing's node: state, clear, agent, snapshot, and an exec that says so
+                        */
     bool at_job_end;   /* wait until the node runs no job */
     int64_t timeout, retries, retry_delay;
     union {
@@ -60,7 +62,7 @@ struct action {
             const struct template *body; /* JSON; NULL to send the firing's record */
         } webhook;
         struct {
-            const char *name;              /* in the agent's configuration */
+            const char *name;              /* in the agent's configuration; NULL for a snapshot */
             const struct template *reason; /* one line */
         } agent;
     };

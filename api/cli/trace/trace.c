@@ -1,5 +1,6 @@
 /* trace.c - cms trace: finds the subcommand and runs it. Those that read traces are the program cms-trace. */
 #include "cli/command.h"
+#include "cli/trace/steer.h"
 #include "common/find_program.h"
 
 #include <stdlib.h>
@@ -32,13 +33,21 @@ static int become_trace_program(int argc, char **argv)
 static const struct subcommand commands[] = {
     { "summarize", become_trace_program },
     { "path", become_trace_program },
+    { "start", command_trace_steer },
+    { "stop", command_trace_steer },
+    { "snapshot", command_trace_steer },
+    { "status", command_trace_steer },
     { 0 },
 };
 
 static const char help[] = "Usage: cms trace COMMAND [OPTION]...\n"
-                           "Find out from the kernel's events why a job is slow.\n\n"
+                           "Find out from the events of the kernel and of programs why a job is slow.\n\n"
                            "  summarize TRACE  CPU time, latencies, system calls, interrupts and disk I/O\n"
                            "  path TRACE...    what held a thread up, also across hosts\n"
+                           "  start            trace nodes from one moment on, or switch more events on\n"
+                           "  stop             stop that, or switch some events off\n"
+                           "  snapshot         write out the nodes' flight recorders\n"
+                           "  status           what the nodes are tracing\n"
                            "\ncms trace COMMAND --help has a command's options.\n\n"
                            "Example:\n"
                            "  cms trace summarize ~/lttng-traces/slow-job\n";
