@@ -17,7 +17,7 @@ packages_of() {
     run)
         echo mariadb-client-core mariadb-server-core tzdata ;;
     test)
-        echo babeltrace2 bsdutils clustershell curl iproute2 jq libcmocka-dev openssl perl procps python3 sharness \
+        echo babeltrace2 bsdutils clustershell curl galera-4 iproute2 jq libcmocka-dev openssl perl procps python3 sharness \
             monitoring-plugins-basic util-linux "$lttng_libraries" "$rsyslog_libraries" "$slurm_libraries" ;;
     lint)
         echo clang-format clang-tidy flake8 groff-base libcmocka-dev mypy shellcheck ;;

@@ -110,7 +110,9 @@ static int begin_change(struct order *order, struct cms_error *err)
 static int commit_change(struct order *order, struct cms_error *err)
 {
     if (run(order, "COMMIT", err) < 0)
-        return cms_error_set(err, ETIMEDOUT, CALL_DOUBT "have been made: %s", err->text);
+        return errno == EAGAIN
+                   ? cms_error_set(err, EAGAIN, "another change of the tokens came between: try again")
+                   : cms_error_set(err, ETIMEDOUT, CALL_DOUBT "have been made: %s", err->text);
     http_refresh_tokens(order->request);
     return 0;
 }

@@ -1,7 +1,11 @@
 #include "common/database_settings.h"
 
 #include "common/clock.h"
+#include "common/endpoint.h"
 #include "common/span.h"
+
+#include <stdio.h>
+#include <stdlib.h>
 
 enum {
     DEFAULT_PORT = 3306,
@@ -10,6 +14,8 @@ enum {
 
 struct group_values {
     struct database_settings settings;
+    struct config_texts hosts;
+    int64_t port;
     const config_setting_t *tls;
 };
 
@@ -17,8 +23,8 @@ struct group_values {
 
 static const struct config_key database_keys[] = {
     { .name = "socket", .kind = SETTING_PATH, .offset = AT(settings.socket) },
-    { .name = "host", .kind = SETTING_TEXT, .offset = AT(settings.host) },
-    { .name = "port", .kind = SETTING_NUMBER, .offset = AT(settings.port), .min = 1, .max = 65535 },
+    { .name = "host", .kind = SETTING_TEXTS, .offset = AT(hosts) },
+    { .name = "port", .kind = SETTING_NUMBER, .offset = AT(port), .min = 1, .max = 65535 },
     { .name = "name", .kind = SETTING_TEXT, .offset = AT(settings.name) },
     { .name = "user", .kind = SETTING_TEXT, .offset = AT(settings.user) },
     { .name = "password_file", .kind = SETTING_PATH, .offset = AT(settings.password_file) },
@@ -41,16 +47,55 @@ static int refuse(const config_setting_t *group, const char *key, const char *ca
     return config_fail(config_setting_get_member(group, key), err, "%s", cause);
 }
 
-static int check(const config_setting_t *group, const struct database_settings *settings,
-                 struct cms_error *err)
+/* NAME, NAME:PORT, IPV6 or [IPV6]:PORT. */
+static bool parse_host(const char *text, int64_t usual_port, struct database_host *host)
 {
-    if (settings->socket && settings->host)
+    const char *colon = strchr(text, ':');
+    struct endpoint endpoint;
+
+    if (*text != '[' && (!colon || strchr(colon + 1, ':'))) {
+        host->port = usual_port;
+        return !strpbrk(text, ", /") &&
+               snprintf(host->name, sizeof(host->name), "%s", text) < (int)sizeof(host->name);
+    }
+    if (strchr(text, '/') || endpoint_parse(text, NULL, &endpoint, NULL) < 0 || endpoint.is_unix)
+        return false;
+    memcpy(host->name, endpoint.host, sizeof(host->name));
+    host->port = strtoll(endpoint.port, NULL, 10);
+    return true;
+}
+
+static int read_hosts(const config_setting_t *group, struct group_values *values, struct cms_error *err)
+{
+    const config_setting_t *setting = group ? config_setting_get_member(group, "host") : NULL;
+
+    if (setting && !values->hosts.count)
+        return config_fail(setting, err, "the database's host is empty");
+    if (values->hosts.count > DATABASE_MAX_HOSTS)
+        return config_fail(setting, err, "the database has at most %d hosts", DATABASE_MAX_HOSTS);
+    for (size_t i = 0; i < values->hosts.count; i++) {
+        const char *text = values->hosts.items[i];
+        if (!*text)
+            return config_fail(setting, err, "the database's host is empty");
+        if (!parse_host(text, values->port ? values->port : DEFAULT_PORT, &values->settings.hosts[i]))
+            return config_fail(setting, err,
+                               "'%.64s' is not a host: write NAME, NAME:PORT or [IPV6]:PORT, and several as "
+                               "[ \"db1\", \"db2\" ]",
+                               text);
+    }
+    values->settings.host_count = values->hosts.count;
+    return 0;
+}
+
+static int check(const config_setting_t *group, const struct group_values *values, struct cms_error *err)
+{
+    const struct database_settings *settings = &values->settings;
+
+    if (settings->socket && settings->host_count)
         return refuse(group, "host", "the database has either a socket or a host, not both", err);
-    if (settings->host && !*settings->host)
-        return refuse(group, "host", "the database's host is empty", err);
-    if (settings->port && !settings->host)
+    if (values->port && !settings->host_count)
         return refuse(group, "port", "the database's port needs a host", err);
-    if (settings->tls && !settings->host)
+    if (settings->tls && !settings->host_count)
         return refuse(group, "tls", "TLS needs a host, to check the server's certificate against", err);
     if (!settings->cert_file != !settings->key_file)
         return refuse(group, "tls", "cert_file and key_file go together", err);
@@ -68,10 +113,8 @@ int database_settings_read(const config_setting_t *group, struct database_settin
         config_read_group(values.tls, tls_keys, ARRAY_SIZE(tls_keys), &values, err) < 0)
         return -1;
     values.settings.tls = values.tls != NULL;
-    if (check(group, &values.settings, err) < 0)
+    if (read_hosts(group, &values, err) < 0 || check(group, &values, err) < 0)
         return -1;
-    if (values.settings.host && !values.settings.port)
-        values.settings.port = DEFAULT_PORT;
     *settings = values.settings;
     return 0;
 }

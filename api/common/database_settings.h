@@ -6,11 +6,20 @@
 
 #include "common/config.h"
 
+enum {
+    DATABASE_MAX_HOSTS = 16
+};
+
+struct database_host {
+    char name[256];
+    int64_t port;
+};
+
 /* A text that is not configured is NULL. With neither socket nor host, the server's usual socket is meant. */
 struct database_settings {
     const char *socket;
-    const char *host; /* always over TCP, "localhost" too */
-    int64_t port;
+    struct database_host hosts[DATABASE_MAX_HOSTS]; /* always over TCP, "localhost" too */
+    size_t host_count;
     const char *name;
     const char *user;          /* NULL: the name of the process's own user */
     const char *password_file; /* for config_read_secret() */

@@ -16,10 +16,10 @@
 #define PING_TIMEOUT USEC_PER_SEC
 
 static const size_t owned_texts[] = {
-    offsetof(struct database_settings, socket),        offsetof(struct database_settings, host),
-    offsetof(struct database_settings, name),          offsetof(struct database_settings, user),
-    offsetof(struct database_settings, password_file), offsetof(struct database_settings, ca_file),
-    offsetof(struct database_settings, cert_file),     offsetof(struct database_settings, key_file),
+    offsetof(struct database_settings, socket),   offsetof(struct database_settings, name),
+    offsetof(struct database_settings, user),     offsetof(struct database_settings, password_file),
+    offsetof(struct database_settings, ca_file),  offsetof(struct database_settings, cert_file),
+    offsetof(struct database_settings, key_file),
 };
 
 static const char **text_at(struct database_settings *settings, size_t offset)
@@ -58,12 +58,12 @@ static char *own_user_name(void)
     return found ? memory_copy_text(found->pw_name) : NULL;
 }
 
-static char *describe_address(const struct database_settings *settings)
+static char *describe_address(const struct database_settings *settings, const struct database_host *host)
 {
     struct buffer text = { 0 };
 
-    if (settings->host)
-        buffer_printf(&text, "%s port %" PRId64, settings->host, settings->port);
+    if (host)
+        buffer_printf(&text, "%s port %" PRId64, host->name, host->port);
     else
         buffer_add_text(&text, settings->socket ? settings->socket : "the server's usual socket");
     char *address = memory_copy_text(buffer_text(&text));
@@ -84,7 +84,11 @@ struct database *database_create(const config_setting_t *group, struct cms_error
 
     struct database *database = memory_alloc(1, sizeof(*database));
     database->settings = settings;
-    database->address = describe_address(&settings);
+    database->host_count = settings.host_count ? settings.host_count : 1;
+    for (size_t i = 0; i < database->host_count; i++) {
+        const struct database_host *host = settings.host_count ? &database->settings.hosts[i] : NULL;
+        database->hosts[i] = (struct database_server){ host, describe_address(&settings, host) };
+    }
     pthread_mutex_init(&database->lock, NULL);
     if (database_alarm_init(&database->shut_down, err) < 0) {
         database_destroy(database);
@@ -119,7 +123,8 @@ void database_destroy(struct database *database)
         free((char *)*text_at(&database->settings, owned_texts[i]));
     database_alarm_release(&database->shut_down);
     pthread_mutex_destroy(&database->lock);
-    free(database->address);
+    for (size_t i = 0; i < database->host_count; i++)
+        free(database->hosts[i].address);
     free(database);
 }
 
@@ -127,6 +132,8 @@ static bool is_alive(struct database_connection *connection)
 {
     struct pollfd socket = { .fd = mysql_get_socket(connection->mysql), .events = POLLIN };
 
+    if (connection->host != &connection->database->hosts[connection->database->current])
+        return false;
     /* All that a server says unasked is goodbye. */
     if (database_enter(connection, NULL) < 0 || poll(&socket, 1, 0) != 0)
         return false;
@@ -149,7 +156,7 @@ struct database_connection *database_acquire(struct database *database, struct c
         close_idle(database); /* they are older still */
     }
     /* Each new connection checks the schema: the server may have been restored or upgraded meanwhile. */
-    connection = database_connect(database, err);
+    connection = database_connect_any(database, err);
     if (connection && migrate(connection, err) < 0) {
         database_disconnect(connection);
         return NULL;

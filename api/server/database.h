@@ -1,7 +1,8 @@
 /* database.h - connections to MariaDB or MySQL.
  * Threads: one at a time for each connection; database_interrupt() may come from any.
  * Errors: -1 or NULL, with the server's words in err. errno is ENOTCONN if the server is away, EBUSY for a
- * lock that timed out, EAGAIN for a deadlock, EEXIST for a duplicate key, and otherwise EIO. */
+ * lock that timed out, EAGAIN for a deadlock or a conflict between Galera nodes (the
+ * transaction is rolled back, also at COMMIT), EEXIST for a duplicate key, and otherwise EIO. */
 #ifndef SERVER_DATABASE_H
 #define SERVER_DATABASE_H
 
@@ -19,7 +20,8 @@ struct database *database_create(const config_setting_t *group, struct cms_error
 void database_destroy(struct database *database);
 
 /* A live connection in autocommit mode (utf8mb4, UTC, repeatable read), to a schema that is up to date:
- * the first one applies the migrations of sql/. */
+ * the first one applies the migrations of sql/. It is to any of the hosts, and sees all that was committed on
+ * the others. */
 struct database_connection *database_acquire(struct database *database, struct cms_error *err);
 /* Rolls back an open transaction, and pools the connection unless it broke. NULL is fine. */
 void database_release(struct database_connection *connection);
@@ -27,6 +29,11 @@ void database_release(struct database_connection *connection);
 void database_interrupt(struct database_connection *connection);
 /* The same for every connection, and for every later database_acquire(): for a daemon that is stopping. */
 void database_shut_down(struct database *database);
+/* Whether work that failed with this errno may succeed at once: it lost a conflict, or another host is left.
+ */
+bool database_is_worth_retrying(const struct database *database, int errnum);
+/* The host in use, for people. */
+const char *database_address(const struct database *database);
 /* Else it is MySQL. */
 bool database_is_mariadb(const struct database_connection *connection);
 
@@ -74,5 +81,8 @@ int database_query_number(struct database_connection *connection, const char *sq
 /* Runs ALTER TABLE and the like without making inserts queue behind it: it fails with EBUSY rather than
  * wait for a reader. Once it has its lock it may take as long as it needs. */
 int database_alter(struct database_connection *connection, const char *sql, struct cms_error *err);
+/* Galera's DDL waits for nobody: it aborts the table's readers. So ask first; this fails with EBUSY if there
+ * is one on this node. With any other server it does nothing. */
+int database_check_unused(struct database_connection *connection, const char *table, struct cms_error *err);
 
 #endif

@@ -36,7 +36,7 @@ int64_t database_lock_timeout(const struct database *database)
 static int set_options(MYSQL *mysql, const struct database_settings *settings)
 {
     const unsigned seconds = (unsigned)(settings->timeout / USEC_PER_SEC), off = 0;
-    const unsigned protocol = settings->host ? MYSQL_PROTOCOL_TCP : MYSQL_PROTOCOL_SOCKET;
+    const unsigned protocol = settings->host_count ? MYSQL_PROTOCOL_TCP : MYSQL_PROTOCOL_SOCKET;
     const my_bool tls = settings->tls;
     const struct {
         enum mysql_option option;
@@ -67,22 +67,23 @@ static int explain_refusal(struct database_connection *connection, struct cms_er
     /* These are the library's words for a certificate that is trusted, but for another host. */
     if (strstr(mysql_error(connection->mysql), "Validation of SSL server certificate failed"))
         return cms_error_set(err, ENOTCONN, "the database's TLS certificate is not for the name '%s'",
-                             connection->database->settings.host);
+                             connection->host->tcp->name);
     return database_fail_last(connection, err);
 }
 
 static int log_in_at(struct database_connection *connection, const char *socket, struct cms_error *err)
 {
     const struct database_settings *settings = &connection->database->settings;
+    const struct database_host *tcp = connection->host->tcp;
     char *password = NULL;
 
     /* Read each time, so that a changed password needs no restart. */
     if (settings->password_file && !(password = config_read_secret(settings->password_file, err)))
         return -1;
-    bool connected =
-        set_options(connection->mysql, settings) == 0 &&
-        mysql_real_connect(connection->mysql, settings->host, settings->user, password ? password : "", NULL,
-                           (unsigned)settings->port, socket, CLIENT_FOUND_ROWS);
+    bool connected = set_options(connection->mysql, settings) == 0 &&
+                     mysql_real_connect(connection->mysql, tcp ? tcp->name : NULL, settings->user,
+                                        password ? password : "", NULL, tcp ? (unsigned)tcp->port : 0, socket,
+                                        CLIENT_FOUND_ROWS);
     if (password)
         explicit_bzero(password, strlen(password));
     free(password);
@@ -115,7 +116,7 @@ static void tune_socket(struct database_connection *connection)
     /* TLS would otherwise wait inside read(), where nothing can interrupt it. */
     fcntl(fd, F_SETFL, fcntl(fd, F_GETFL) | O_NONBLOCK);
     fcntl(fd, F_SETFD, FD_CLOEXEC);
-    if (!connection->database->settings.host)
+    if (!connection->host->tcp)
         return;
     /* These end a wait without a timeout if the server's machine is gone. */
     setsockopt(fd, IPPROTO_TCP, TCP_KEEPIDLE, &probe_seconds, sizeof(probe_seconds));
@@ -162,18 +163,21 @@ static int select_database(struct database_connection *connection, struct cms_er
     return mysql_select_db(connection->mysql, name) == 0 ? 0 : database_fail_last(connection, err);
 }
 
-struct database_connection *database_connect(struct database *database, struct cms_error *err)
+struct database_connection *database_connect(struct database *database, const struct database_server *host,
+                                             struct cms_error *err)
 {
     struct database_connection *connection = memory_alloc(1, sizeof(*connection));
 
     connection->database = database;
+    connection->host = host;
     connection->timeout = database->settings.timeout;
     connection->mysql = memory_require(mysql_init(NULL));
     if (database_alarm_init(&connection->interrupted, err) < 0 || database_enter(connection, err) < 0 ||
         log_in(connection, err) < 0)
         goto fail;
     tune_socket(connection);
-    if (set_session(connection, err) < 0 || select_database(connection, err) < 0)
+    if (set_session(connection, err) < 0 || database_check_host(connection, err) < 0 ||
+        select_database(connection, err) < 0)
         goto fail;
     return connection;
 fail:

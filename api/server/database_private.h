@@ -11,6 +11,7 @@
 #include <mysql.h>
 
 #define DATABASE_NO_TIMEOUT (-1)
+#define DATABASE_NOT_READY "the Galera node is still joining, or is cut off from the majority"
 
 enum {
     DATABASE_MAX_IDLE = 8
@@ -22,9 +23,16 @@ struct database_alarm {
     int fd;
 };
 
+struct database_server {
+    const struct database_host *tcp; /* NULL for a socket */
+    char *address;                   /* for messages */
+};
+
 struct database {
     struct database_settings settings; /* with texts of its own */
-    char *address;                     /* for messages */
+    struct database_server hosts[DATABASE_MAX_HOSTS];
+    size_t host_count;     /* at least 1 */
+    atomic_size_t current; /* the host that is in use, or is tried first */
     struct database_alarm shut_down;
     _Atomic int64_t next_alter; /* on clock_steady() */
 
@@ -35,8 +43,10 @@ struct database {
 
 struct database_connection {
     struct database *database;
+    const struct database_server *host;
     MYSQL *mysql;
-    bool is_mariadb;
+    bool is_mariadb, is_galera;
+    bool may_lag; /* a Galera node that is a donor, or is catching up */
     struct database_alarm interrupted;
     int64_t timeout; /* for the server's silence in the present call, or DATABASE_NO_TIMEOUT */
     bool timed_out, broken;
@@ -66,10 +76,20 @@ int database_fail_last(struct database_connection *connection, struct cms_error 
 /* database_connect.c */
 
 /* Logs in, selects or creates the database and sets the session up. */
-struct database_connection *database_connect(struct database *database, struct cms_error *err);
+struct database_connection *database_connect(struct database *database, const struct database_server *host,
+                                             struct cms_error *err);
 void database_disconnect(struct database_connection *connection);
 /* In seconds: a lock must time out before the connection does. */
 int64_t database_lock_timeout(const struct database *database);
+
+/* database_hosts.c */
+
+/* Connects to the first host that is fit, counting from the current one. */
+struct database_connection *database_connect_any(struct database *database, struct cms_error *err);
+/* Refuses a server that is not fit, and sets the session up for Galera. */
+int database_check_host(struct database_connection *connection, struct cms_error *err);
+/* The connection's host has failed: the next one is tried first from now on. */
+void database_leave_host(const struct database_connection *connection);
 
 /* database_statement.c */
 

@@ -9,6 +9,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <sys/socket.h>
 
 #define MYSQL_ALTER_PAUSE (5 * USEC_PER_SEC)
@@ -235,4 +236,19 @@ int database_alter(struct database_connection *connection, const char *sql, stru
         connection->broken = true;
     errno = saved_errno;
     return result;
+}
+
+int database_check_unused(struct database_connection *connection, const char *table, struct cms_error *err)
+{
+    char sql[128];
+
+    if (!connection->is_galera || !connection->is_mariadb)
+        return 0;
+    snprintf(sql, sizeof(sql), "LOCK TABLES %s WRITE NOWAIT", table);
+    if (database_run(connection, sql, NULL, 0, err) < 0)
+        return errno == EIO ? 0 : -1; /* an account without the privilege cannot ask */
+    if (database_run(connection, "UNLOCK TABLES", NULL, 0, err) >= 0)
+        return 0;
+    connection->broken = true;
+    return -1;
 }

@@ -99,6 +99,9 @@ static int find_errnum(const struct database_connection *connection, unsigned co
     if (connection->broken || (code >= CR_MIN_ERROR && code <= CR_MAX_ERROR) ||
         (code == MYSQL_IDLE_DISCONNECT && !connection->is_mariadb))
         return ENOTCONN;
+    /* The server has become a replica. */
+    if (code == ER_OPTION_PREVENTS_STATEMENT && connection->database->host_count > 1)
+        return ENOTCONN;
     for (size_t i = 0; i < ARRAY_SIZE(errnums); i++)
         if (errnums[i].code == code)
             return errnums[i].errnum;
@@ -109,18 +112,23 @@ int database_fail(struct database_connection *connection, unsigned code, const c
                   struct cms_error *err)
 {
     int errnum = find_errnum(connection, code);
+    bool is_news = !connection->broken || connection->timed_out;
 
     connection->last_error = code;
     connection->broken |= errnum == ENOTCONN || code == ER_NET_PACKET_TOO_LARGE;
     if (errnum == ENOTCONN && database_is_interrupted(connection))
         return cms_error_set(err, ENOTCONN, "the work in the database was interrupted");
+    if (errnum == ENOTCONN && is_news)
+        database_leave_host(connection);
+    if (code == ER_UNKNOWN_COM_ERROR && connection->is_galera)
+        text = DATABASE_NOT_READY;
     if (connection->timed_out)
         return cms_error_set(err, ENOTCONN, "the database has not answered for %" PRId64 " s (%s)",
                              connection->database->settings.timeout / USEC_PER_SEC,
-                             connection->database->address);
+                             connection->host->address);
     if (errnum == ENOTCONN)
         return cms_error_set(err, ENOTCONN, "cannot reach the database: %s (%s)", text,
-                             connection->database->address);
+                             connection->host->address);
     return cms_error_set(err, errnum, "the database says: %s", text);
 }
 

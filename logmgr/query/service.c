@@ -13,7 +13,8 @@
 #define CANCEL_POLL (100 * USEC_PER_MSEC)
 
 enum {
-    MAX_THREADS = 256
+    MAX_THREADS = 256,
+    SEARCH_TRIES = 2,
 };
 
 static int64_t usable_cores(void)
@@ -137,8 +138,8 @@ static int run_search(struct scan *scan, const struct query_request *request, st
     return result < 0 ? -1 : scan_check(scan, err) < 0;
 }
 
-int query_service_search(struct query_service *service, const struct query_request *request,
-                         struct answer *answer, uint64_t *position, struct cms_error *err)
+static int try_search(struct query_service *service, const struct query_request *request,
+                      struct answer *answer, uint64_t *position, struct cms_error *err)
 {
     struct query_settings settings;
     struct filter_bounds recent = search_silence_bounds(request);
@@ -172,6 +173,21 @@ int query_service_search(struct query_service *service, const struct query_reque
     tracepoint_search(result >= 0, began);
     errno = saved_errno;
     return result;
+}
+
+/* A Galera node may fail under a search, and DDL on another node aborts it. */
+int query_service_search(struct query_service *service, const struct query_request *request,
+                         struct answer *answer, uint64_t *position, struct cms_error *err)
+{
+    size_t notices = buffer_len(&answer->lines);
+
+    for (int tries = 1;; tries++) {
+        int result = try_search(service, request, answer, position, err);
+        if (result >= 0 || answer->has_begun || tries == SEARCH_TRIES ||
+            !database_is_worth_retrying(service->context.database, errno))
+            return result;
+        buffer_truncate(&answer->lines, notices);
+    }
 }
 
 int query_failure_status(int cause)

@@ -27,7 +27,8 @@ static int alter(struct database_connection *connection, struct buffer *sql, str
     const char *text = buffer_text(sql);
 
     memory_require_buffer(sql);
-    int result = database_alter(connection, text, err);
+    int result =
+        database_check_unused(connection, "block", err) < 0 ? -1 : database_alter(connection, text, err);
     buffer_release(sql);
     return result;
 }

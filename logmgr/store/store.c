@@ -121,15 +121,16 @@ json_t *store_status(struct store *store, json_t *problems)
 {
     struct writer_status writer;
     struct upkeep_status upkeep;
+    const char *host = database_address(store->database);
 
     writer_get_status(store->writer, &writer);
     upkeep_get_status(store->upkeep, &upkeep);
     list_problems(&writer, &upkeep, problems);
-    return json_pack("{sb sb sI sI sI sI sI sI sI sI}", "connected", upkeep.connected, "schema_too_new",
-                     upkeep.schema_too_new, "lag_records", (json_int_t)writer.lag_records, "lag_seconds",
-                     (json_int_t)(writer.lag / USEC_PER_SEC), "stored", (json_int_t)writer.stored, "folded",
-                     (json_int_t)writer.folded, "bytes", (json_int_t)upkeep.partitions.bytes, "days",
-                     (json_int_t)upkeep.partitions.days, "days_ahead",
-                     (json_int_t)upkeep.partitions.days_ahead, "unmerged_blocks",
-                     (json_int_t)upkeep.unmerged_blocks);
+    return json_pack(
+        "{sb ss? sb sI sI sI sI sI sI sI sI}", "connected", upkeep.connected, "host",
+        text_is_clean(span_of(host)) ? host : NULL, "schema_too_new", upkeep.schema_too_new, "lag_records",
+        (json_int_t)writer.lag_records, "lag_seconds", (json_int_t)(writer.lag / USEC_PER_SEC), "stored",
+        (json_int_t)writer.stored, "folded", (json_int_t)writer.folded, "bytes",
+        (json_int_t)upkeep.partitions.bytes, "days", (json_int_t)upkeep.partitions.days, "days_ahead",
+        (json_int_t)upkeep.partitions.days_ahead, "unmerged_blocks", (json_int_t)upkeep.unmerged_blocks);
 }

@@ -182,13 +182,14 @@ static int store_window(struct writer *writer, struct cms_error *err)
     return 0;
 }
 
-static void pause_after_failure(struct writer *writer, const char *cause, bool is_away)
+static void pause_after_failure(struct writer *writer, const char *cause, int errnum)
 {
     int64_t deadline = clock_steady() + RETRY_PAUSE;
 
     if (!writer->waiting_since)
         writer->waiting_since = clock_now();
-    if (!writer->stopping && !is_away) /* the upkeep reports a database that is away */
+    /* The upkeep reports a database that is away, and a lost conflict is no outage. */
+    if (!writer->stopping && errnum != ENOTCONN && errnum != EAGAIN)
         outage_begin(&writer->outage, cause);
     set_reader(writer, NULL);
     pthread_mutex_lock(&writer->lock);
@@ -209,7 +210,7 @@ static void *run_writer(void *context)
 
     while (!writer->stopping) {
         if ((!writer->reader && resume(writer, &err) < 0) || store_window(writer, &err) < 0)
-            pause_after_failure(writer, err.text, errno == ENOTCONN);
+            pause_after_failure(writer, err.text, errno);
         else
             outage_end(&writer->outage);
     }

@@ -11,7 +11,7 @@
 # keeps its scratch folder, which is the working directory and $HOME. $CMS_BUILD names another build folder.
 #
 # Variables: SOURCE_DIR, BUILD_DIR, SHARED_DATA; after start_stack, STACK, CMS_CONFIG and the ports.
-# Prerequisites: ROOT, SHARED_DATA.
+# Prerequisites: ROOT, SHARED_DATA. servers/lib.sh runs a test on Galera or MySQL.
 
 SOURCE_DIR=$(cd -P "$(dirname "$0")" && while ! test -f Makefile && test "$PWD" != /; do cd ..; done && pwd)
 BUILD_DIR=${CMS_BUILD:-$SOURCE_DIR/build}
@@ -93,6 +93,7 @@ is_listening() {
 # start_stack [DIR]: a new stack, by default in ./stack. The functions below act on the latest one.
 # shellcheck disable=SC2120
 start_stack() {
+    test "$CMS_TEST_DATABASE" != galera || start_galera || return
     STACK=$(realpath -m "${1:-stack}") && CMS_CONFIG=$STACK/cms.conf &&
         SYSLOG_PORT=$(free_port) && RELP_PORT=$(free_port) && HTTP_PORT=$(free_port) &&
         export STACK CMS_CONFIG SYSLOG_PORT RELP_PORT HTTP_PORT &&
@@ -227,3 +228,6 @@ finish() {
 }
 trap finish EXIT
 trap 'exit 1' HUP INT TERM PIPE
+
+# shellcheck source=servers/lib.sh
+. "$SOURCE_DIR/tests/e2e/servers/lib.sh"

@@ -11,6 +11,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+enum {
+    LOGIN_SIZE = 64
+};
+
 static const struct option options[] = { { 0 } };
 
 static const struct command_syntax syntax = {
@@ -84,9 +88,40 @@ static int run_client(const char *const *argv, bool escape_output)
     return await_client(pid);
 }
 
+/* It names a table, since a Galera node that is cut off answers other queries. */
+static bool host_works(const char *program, const char *login)
+{
+    const char *argv[] = { program, login, "--execute", "SELECT 1 FROM schema_migration LIMIT 0", NULL };
+    int status = 1;
+
+    signal(SIGCHLD, SIG_DFL);
+    pid_t pid = fork();
+    if (pid == 0) {
+        int nowhere = open("/dev/null", O_WRONLY);
+        dup2(nowhere, STDERR_FILENO);
+        become_client(argv, nowhere);
+    }
+    return pid > 0 && waitpid(pid, &status, 0) == pid && status == 0;
+}
+
+/* Sets the client's option for the first host that works, or else for the last, whose error it then shows. */
+static int choose_host(const char *program, char login[LOGIN_SIZE], struct cms_error *err)
+{
+    for (size_t index = 0;; index++) {
+        bool is_last;
+        int fd = sql_login_open(command_config(), index, &is_last, err);
+        if (fd < 0)
+            return -1;
+        snprintf(login, LOGIN_SIZE, "--defaults-file=/proc/self/fd/%d", fd);
+        if (is_last || host_works(program, login))
+            return 0;
+        close(fd);
+    }
+}
+
 int command_sql(int argc, char **argv)
 {
-    char program[PATH_MAX], login[64];
+    char program[PATH_MAX], login[LOGIN_SIZE];
     struct cms_error err;
 
     while (command_next_option(argc, argv, &syntax) != -1)
@@ -96,10 +131,8 @@ int command_sql(int argc, char **argv)
     const char *query = argv[optind];
     if (query && !*query)
         return command_misuse("the query is empty");
-    int login_fd = sql_login_open(command_config(), &err);
-    if (login_fd < 0 || process_find_program("mariadb", program, &err) < 0)
+    if (process_find_program("mariadb", program, &err) < 0 || choose_host(program, login, &err) < 0)
         return command_fail("%s", err.text);
-    snprintf(login, sizeof(login), "--defaults-file=/proc/self/fd/%d", login_fd);
     if (!query)
         return run_client((const char *[]){ program, login, NULL }, false);
     /* --quick streams the rows; --binary-mode turns off the client's own commands, such as \! for a shell. */

@@ -12,6 +12,12 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+/* A Galera node otherwise answers without what the others have just committed. MySQL skips the comment, and
+ * the handler is for a MariaDB that was built without Galera. */
+#define SEE_ALL_COMMITS                                                                                      \
+    "/*M! BEGIN NOT ATOMIC DECLARE EXIT HANDLER FOR SQLEXCEPTION DO 0; "                                     \
+    "EXECUTE IMMEDIATE 'SET wsrep_sync_wait = 1'; END */"
+
 /* A NULL value adds nothing. */
 static void add_option(struct buffer *out, const char *name, const char *value)
 {
@@ -44,10 +50,11 @@ static int add_socket(struct buffer *out, const char *path, struct cms_error *er
     return 0;
 }
 
-static void add_host(struct buffer *out, const struct database_settings *settings)
+static void add_host(struct buffer *out, const struct database_settings *settings,
+                     const struct database_host *host)
 {
-    add_option(out, "host", settings->host);
-    buffer_printf(out, "protocol=tcp\nport=%" PRId64 "\n", settings->port);
+    add_option(out, "host", host->name);
+    buffer_printf(out, "protocol=tcp\nport=%" PRId64 "\n", host->port);
     /* Without verifying, the client would fall back to plain text if the server offered no TLS. */
     buffer_add_text(out, settings->tls ? "ssl\nssl-verify-server-cert\n" : "skip-ssl\n");
     add_option(out, "ssl-ca", settings->ca_file);
@@ -55,7 +62,8 @@ static void add_host(struct buffer *out, const struct database_settings *setting
     add_option(out, "ssl-key", settings->key_file);
 }
 
-static int add_login(struct buffer *out, const struct database_settings *settings, struct cms_error *err)
+static int add_login(struct buffer *out, const struct database_settings *settings, size_t index,
+                     struct cms_error *err)
 {
     char *password = NULL;
 
@@ -63,13 +71,14 @@ static int add_login(struct buffer *out, const struct database_settings *setting
         return -1;
     buffer_printf(out, "[mysql]\ndefault-character-set=utf8mb4\nconnect-timeout=%" PRId64 "\n",
                   settings->timeout / USEC_PER_SEC);
+    add_option(out, "init-command", SEE_ALL_COMMITS);
     add_option(out, "database", settings->name);
     add_option(out, "user", settings->user);
     add_option(out, "password", password);
     free(password);
-    if (!settings->host)
+    if (!settings->host_count)
         return add_socket(out, settings->socket, err);
-    add_host(out, settings);
+    add_host(out, settings, &settings->hosts[index]);
     return 0;
 }
 
@@ -88,7 +97,8 @@ static int to_memory_file(const struct buffer *text, struct cms_error *err)
     return -1;
 }
 
-static int open_login(const struct config_file *file, const char *path, struct cms_error *err)
+static int open_login(const struct config_file *file, const char *path, size_t index, bool *is_last,
+                      struct cms_error *err)
 {
     const config_setting_t *group = config_setting_get_member(config_file_root(file), "database");
     struct database_settings settings;
@@ -97,17 +107,20 @@ static int open_login(const struct config_file *file, const char *path, struct c
 
     if (!group)
         return cms_error_set(err, ENOENT, "%s has no 'database' group", path);
-    if (database_settings_read(group, &settings, err) == 0 && add_login(&text, &settings, err) == 0)
+    if (database_settings_read(group, &settings, err) < 0)
+        return -1;
+    *is_last = index + 1 >= settings.host_count;
+    if (add_login(&text, &settings, index, err) == 0)
         fd = to_memory_file(&text, err);
     buffer_release(&text);
     return fd;
 }
 
-int sql_login_open(const char *path, struct cms_error *err)
+int sql_login_open(const char *path, size_t index, bool *is_last, struct cms_error *err)
 {
     char *found = config_find(path, err);
     struct config_file *file = found ? config_file_load(found, err) : NULL;
-    int fd = file ? open_login(file, found, err) : -1;
+    int fd = file ? open_login(file, found, index, is_last, err) : -1;
 
     config_file_destroy(file);
     free(found);
