@@ -1,11 +1,13 @@
 #include "server/migrate.h"
 
+#include "common/clock.h"
 #include "server/database_private.h"
 #include "server/memory.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include <mysqld_error.h>
 
@@ -14,6 +16,18 @@
 #define CREATE_TABLE                                                                                         \
     "CREATE TABLE IF NOT EXISTS schema_migration (version INT NOT NULL PRIMARY KEY, "                        \
     "name VARCHAR(255) NOT NULL, applied DATETIME NOT NULL) ENGINE = InnoDB CHARACTER SET utf8mb4"
+
+/* A named lock holds on one Galera node only, and CREATE VIEW on two nodes at once hangs a whole
+ * MariaDB 10.11 cluster. So there a row is claimed too, anew for each statement. It expires if its daemon
+ * dies. */
+#define CREATE_CLAIM                                                                                         \
+    "CREATE TABLE IF NOT EXISTS schema_claim (id INT NOT NULL PRIMARY KEY, holder VARBINARY(36) NOT NULL, "  \
+    "expires DATETIME(6) NOT NULL) ENGINE = InnoDB"
+#define TAKE_CLAIM                                                                                           \
+    "UPDATE schema_claim SET holder = @claim, expires = NOW(6) + INTERVAL 20 SECOND "                        \
+    "WHERE holder = @claim OR expires <= NOW(6)"
+#define STILL_UPGRADING "the database's schema is still being upgraded"
+#define CLAIM_PAUSE (100 * USEC_PER_MSEC)
 
 static const struct migration shipped[] = {
 #include "migrations.inc"
@@ -78,6 +92,32 @@ static bool was_done_before(unsigned code)
            code == ER_CANT_DROP_FIELD_OR_KEY;
 }
 
+static int claim(struct database_connection *connection, struct cms_error *err)
+{
+    int64_t deadline = clock_steady() + database_lock_timeout(connection->database) * USEC_PER_SEC;
+
+    while (connection->is_galera) {
+        int64_t rows = database_run(connection, TAKE_CLAIM, NULL, 0, err);
+        if (rows > 0 || (rows < 0 && errno != EAGAIN))
+            return rows > 0 ? 0 : -1;
+        if (clock_steady() > deadline)
+            return cms_error_set(err, EBUSY, STILL_UPGRADING);
+        usleep(CLAIM_PAUSE);
+    }
+    return 0;
+}
+
+static int claim_first(struct database_connection *connection, struct cms_error *err)
+{
+    if (connection->is_galera &&
+        (database_run_patiently(connection, CREATE_CLAIM, err) < 0 ||
+         database_run(connection, "INSERT IGNORE INTO schema_claim VALUES (1, '', '2000-01-01')", NULL, 0,
+                      err) < 0 ||
+         database_run(connection, "SET @claim = CAST(UUID() AS BINARY)", NULL, 0, err) < 0))
+        return -1;
+    return claim(connection, err);
+}
+
 static int apply(struct database_connection *connection, const struct migration *migration,
                  struct cms_error *err)
 {
@@ -87,8 +127,9 @@ static int apply(struct database_connection *connection, const struct migration 
     bool failed = false;
 
     while (!failed && take_statement(&text, &statement))
-        failed = database_run_patiently(connection, buffer_text(&statement), &cause) < 0 &&
-                 !was_done_before(connection->last_error);
+        failed = claim(connection, &cause) < 0 ||
+                 (database_run_patiently(connection, buffer_text(&statement), &cause) < 0 &&
+                  !was_done_before(connection->last_error));
     buffer_release(&statement);
     if (failed ||
         database_run(connection, "REPLACE INTO schema_migration VALUES (?, ?, UTC_TIMESTAMP())",
@@ -101,10 +142,10 @@ static int apply(struct database_connection *connection, const struct migration 
 static int apply_missing(struct database_connection *connection, const struct migration *migrations,
                          size_t count, struct cms_error *err)
 {
-    if (database_run_patiently(connection, CREATE_TABLE, err) < 0)
+    if (claim_first(connection, err) < 0 || database_run_patiently(connection, CREATE_TABLE, err) < 0)
         return -1;
     for (size_t i = 0; i < count; i++) {
-        /* Asked anew each time: the lock does not hold back a daemon on another Galera node. */
+        /* Another daemon may have done it while we waited. */
         int64_t version = read_version(connection, &migrations[count - 1], err);
         if (version < 0 || (migrations[i].version > version && apply(connection, &migrations[i], err) < 0))
             return -1;
@@ -120,7 +161,7 @@ static int lock(struct database_connection *connection, struct cms_error *err)
                               DB_VALUES(DB_NUMBER(database_lock_timeout(connection->database))), &locked,
                               err) < 0)
         return -1;
-    return locked ? 0 : cms_error_set(err, EBUSY, "the database's schema is still being upgraded");
+    return locked ? 0 : cms_error_set(err, EBUSY, STILL_UPGRADING);
 }
 
 int migrate_with(struct database_connection *connection, const struct migration *migrations, size_t count,
@@ -134,6 +175,9 @@ int migrate_with(struct database_connection *connection, const struct migration 
         return -1;
     int result = apply_missing(connection, migrations, count, err);
     int saved_errno = errno;
+    if (connection->is_galera)
+        database_run(connection, "UPDATE schema_claim SET expires = '2000-01-01' WHERE holder = @claim", NULL,
+                     0, NULL);
     database_run(connection, "DO RELEASE_LOCK(" LOCK_NAME ")", NULL, 0, NULL);
     errno = saved_errno;
     return result;
