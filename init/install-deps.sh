@@ -36,7 +36,7 @@ rsyslog_packages_of() {
 }
 lttng_libraries='libkmod2 libpopt0'
 rsyslog_libraries='libfastjson4 liblognorm5'
-slurm_libraries='liblz4-1 libpam0g libreadline8 slurm-wlm-basic-plugins'
+slurm_libraries='libbz2-1.0 libgcrypt20 liblz4-1 libpam0g libreadline8 slurm-wlm-basic-plugins'
 
 fail() {
     echo "install-deps: $*" >&2

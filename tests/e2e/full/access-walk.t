@@ -5,10 +5,11 @@ test_description='every route of every daemon, with every role, real uids and a 
 . "$SOURCE_DIR/tests/e2e/agent-lib.sh"
 
 PATH=$PATH:$BUILD_DIR/slurm/root/usr/bin:$BUILD_DIR/slurm/root/usr/sbin
-if ! test_have_prereq ROOT || ! command -v munged >/dev/null; then
-    skip_all='needs root and munged'
+if ! test_have_prereq ROOT; then
+    skip_all='needs root, to act as several users'
     test_done
 fi
+command -v munged >/dev/null || error 'munged is missing; "init/install-deps.sh test" unpacks it'
 
 # DAEMONS METHOD PATH ROLES: who may use each route. A route that is not here fails the test.
 # l, s, t and a are the log manager, the state mirror, the trigger daemon and an agent, which has only a socket.
