@@ -93,6 +93,12 @@ test_expect_success ROOT 'a user stays untrusted, and cannot choose a job or a u
         "app/77/false/65534 app//false/65534 app//false/65534" -e "^user "
 '
 
+test_expect_success ROOT 'only an agent can pass on a trace summary for a user, and it is untrusted' '
+    as_nobody curl -sS --unix-socket n1/agent.sock http://cms/v1/log -d "{\"message\":\"region\",\"source\":\"trace\"}" &&
+    wait_until count_is 1 region && api /v1/log -d "{\"message\":\"region\",\"source\":\"trace\",\"for_uid\":7}" &&
+    records_show "[.source, .trusted, .fields.uid] | join(\"/\")" "app/false/65534 trace/false/7" region
+'
+
 test_expect_success 'a limit, a run and the place in the kernel log outlast a crash' '
     cms node run n1 twice && cms node run n1 twice && kernel_says n1 0 99 &&
     wait_until count_is 100 "kernel line" && test_expect_code 2 cms node run n1 fatal --timeout 1s --json >out &&

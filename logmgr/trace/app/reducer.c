@@ -76,9 +76,12 @@ static void copy_text(char *to, size_t size, struct span text)
 
 static void count_event(struct user *user, const struct app_event *event)
 {
-    struct tally_key key = { .uid = user->uid, .kind = event->kind };
+    struct tally_key key;
     struct entry *entry;
 
+    memset(&key, 0, sizeof(key));
+    key.uid = user->uid;
+    key.kind = event->kind;
     copy_text(key.job, sizeof(key.job), span_of(event->job));
     copy_text(key.name, sizeof(key.name), cut_name(event->name));
     HASH_FIND(hh, user->entries, &key, sizeof(key), entry);
