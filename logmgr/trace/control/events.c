@@ -12,7 +12,8 @@ static const struct {
     { "sched",
       "sched_switch sched_waking sched_wakeup sched_wakeup_new sched_process_fork sched_process_exec "
       "sched_process_exit sched_process_free lttng_statedump_process_state" },
-    { "irq", "irq_handler_entry irq_handler_exit irq_softirq_* timer_hrtimer_expire_* timer_expire_*" },
+    { "irq",
+      "irq_handler_entry irq_handler_exit irq_softirq_* timer_start timer_hrtimer_expire_* timer_expire_*" },
     { "block", "block_rq_insert block_rq_issue block_rq_complete lttng_statedump_block_device" },
     { "net", "net_dev_queue net_if_receive_skb" },
 };
