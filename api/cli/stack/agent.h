@@ -4,7 +4,8 @@
 
 #include "cli/stack/stack.h"
 
-#define AGENT_CONFIG "agent.conf"
+/* Not agent.conf, which is what people call the file of an agent that they start themselves. */
+#define AGENT_CONFIG "local-agent.conf"
 #define AGENT_SOCKET "run/agent.sock"
 
 /* Writes the configuration, unless it is there. */

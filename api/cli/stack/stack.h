@@ -3,7 +3,7 @@
  *   token              the bearer token                     (private)
  *   db/, journal/      the data, and the database's socket  (private)
  *   rules/, triggerd/  rule files, and what the rules remember
- *   agent.conf, agent/ the agent's settings and spool, after cms up --agent
+ *   local-agent.conf   the settings of cms up --agent, whose spool is agent/
  *   log/               each daemon's messages               (private)
  *   run/               pid files, locks, the daemons' sockets
  * An open stack is the working directory, so names are relative to it whatever its path holds.

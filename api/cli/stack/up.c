@@ -48,7 +48,7 @@ static const struct command_syntax syntax = {
             "  --mirrors N       how many state mirrors run, now and later (at first 1)\n"
             "  --inventory FILE  then import these nodes, as cms node import does\n"
             "  --triggers FILE   run the rules of this file or folder, now and later\n"
-            "  --agent           run cms-agent for this machine, now and later (DIR/agent.conf)\n\n"
+            "  --agent           run cms-agent here too, now and later (DIR/local-agent.conf)\n\n"
             "Ports that are not given are 5514, 5515 and 8514 for the default stack, if those\n"
             "are free, and otherwise any free ones.\n\n"
             "Example: cms up --dir /tmp/trial && export CMS_CONFIG=/tmp/trial/cms.conf\n",
