@@ -99,6 +99,16 @@ test_expect_success 'reload takes up an edit, and refuses a bad one' '
     output_is renamed listed .name
 '
 
+test_expect_success 'without rules the log is not followed; the first rule sees what comes after it' '
+    cp "$ODD/link.conf" bad.conf && echo "triggers = ( );" >"$ODD/link.conf" && cms trigger reload &&
+    seen() { curl -s --unix-socket "$STACK/run/triggerd.sock" http://cms/v1/status | jq .triggers.records; } &&
+    passes_by() { before=$(seen) && seq 100 | cms log -t probe && cms search --count && test $(($(seen) - before)) -lt 50; } &&
+    wait_until passes_by && cms log -t probe early &&
+    echo "triggers = ( { name = \"first\"; match = { program = \"probe\"; }; } );" >"$ODD/link.conf" &&
+    cms trigger reload && cms log -t probe late && wait_until count_is 1 --field trigger=first --field evidence=late &&
+    count_is 1 --field trigger=first && cp bad.conf "$ODD/link.conf"
+'
+
 test_expect_success 'down stops the daemon, and rules that went bad keep no log from being stored' '
     pid=$(daemon_pid triggerd) && cms down && is_gone "$pid" &&
     test_expect_code 2 cms up 2>err && grep "link.conf:[0-9]" err && cms log stored && count_is 1 --source app stored

@@ -41,6 +41,8 @@ struct follower {
     /* The thread changes these with the lock, and may read them without. */
     struct buffer cursor;
     enum pace pace;
+    bool is_idle;  /* there are no rules, so it keeps its place without being sent the log */
+    bool was_idle; /* and has not caught up since */
     int64_t clock; /* all earlier records have been fed */
 };
 
@@ -49,6 +51,8 @@ struct followers {
     struct follower *items;
     size_t count, started, waiting;
     uint64_t records;
+    atomic_bool has_rules;
+    int64_t first_rules_at; /* when a reload ended a time without any */
 };
 
 struct followers *followers_create(struct triggerd *daemon)
@@ -64,6 +68,15 @@ struct followers *followers_create(struct triggerd *daemon)
                                            .manager = &managers->endpoints[i],
                                            .outage.subject = "following the log" };
     return all;
+}
+
+void followers_note_rules(struct followers *all)
+{
+    bool has_rules = rules_count(all->daemon->rules) > 0;
+
+    if (has_rules && !all->has_rules && all->started)
+        all->first_rules_at = clock_now();
+    all->has_rules = has_rules;
 }
 
 void followers_destroy(struct followers *all)
@@ -130,11 +143,12 @@ static void pass_time(struct followers *all, int64_t now)
 static void feed(struct follower *follower, struct record *record)
 {
     struct triggerd *daemon = follower->all->daemon;
+    bool predates_rules = follower->was_idle && record->received < follower->all->first_rules_at;
 
     if (record->source == SOURCE_STATE)
         runner_mark_echo(daemon->runner, record, &follower->echo_marks);
     /* A record that no rule wants must not shift the time of one that it has overtaken. */
-    if (engine_may_concern(daemon->engine, record))
+    if (!predates_rules && engine_may_concern(daemon->engine, record))
         engine_feed(daemon->engine, record, clock_now());
     else
         pass_time(follower->all, clock_now());
@@ -149,6 +163,7 @@ static void advance(struct follower *follower, int64_t clock, struct record *rec
 
     pthread_mutex_lock(&daemon->lock);
     follower->clock = clock;
+    follower->was_idle = follower->is_idle || (follower->was_idle && record);
     if (!record || follower->pace == PACE_AWAY)
         follower->pace = record ? PACE_CATCHING_UP : PACE_LIVE;
     if (!buffer_len(&follower->cursor) && !record) {
@@ -158,7 +173,7 @@ static void advance(struct follower *follower, int64_t clock, struct record *rec
     tell_waiting(all);
     while (!daemon->stopping && must_wait(follower))
         await_move(all);
-    if (!daemon->stopping) {
+    if (!daemon->stopping && !(follower->is_idle && all->has_rules)) {
         if (record)
             feed(follower, record);
         else
@@ -235,15 +250,26 @@ static bool has_lost_connection(int event, const struct cms_stream *tail)
     return event == CMS_FAILED || event == CMS_END || (event == CMS_WARNING && !tail->call);
 }
 
-static void follow(struct follower *follower, const struct cms_query *query)
+static struct cms_query *make_query(bool is_idle)
+{
+    struct cms_query *query = memory_require(cms_query_create(NULL));
+
+    if (cms_query_add(query, "clock", "1", NULL) < 0 || cms_query_add(query, "limit", "0", NULL) < 0 ||
+        (is_idle && cms_query_add(query, "source", "trigger", NULL) < 0))
+        memory_require(NULL);
+    return query;
+}
+
+static void follow(struct follower *follower)
 {
     struct triggerd *daemon = follower->all->daemon;
+    struct cms_query *query = make_query(follower->is_idle = !follower->all->has_rules);
     struct cms_error err;
     struct cms_stream *tail =
         tail_open(daemon->cms, follower->manager, query,
                   buffer_len(&follower->cursor) ? buffer_data(&follower->cursor) : NULL, &err);
 
-    while (!daemon->stopping) {
+    while (!daemon->stopping && follower->is_idle != follower->all->has_rules) {
         int event = tail ? cms_stream_next(tail, LOOK_MS, &err) : CMS_FAILED;
         if (event == CMS_ROW) {
             take_row(follower, tail);
@@ -255,21 +281,18 @@ static void follow(struct follower *follower, const struct cms_query *query)
         }
     }
     cms_stream_close(tail);
+    cms_query_destroy(query);
 }
 
 static void *run(void *context)
 {
     struct follower *follower = context;
-    struct cms_query *query = memory_require(cms_query_create(NULL));
 
-    if (cms_query_add(query, "clock", "1", NULL) < 0 || cms_query_add(query, "limit", "0", NULL) < 0)
-        memory_require(NULL);
     while (!follower->all->daemon->stopping) {
-        follow(follower, query);
-        if (!follower->all->daemon->stopping)
+        follow(follower);
+        if (!follower->all->daemon->stopping && follower->pace == PACE_AWAY)
             waiter_wait(NULL, NULL, clock_steady() + RETRY_PAUSE, NULL);
     }
-    cms_query_destroy(query);
     return NULL;
 }
 
@@ -277,6 +300,7 @@ void followers_start(struct followers *all)
 {
     int64_t deadline = clock_steady() + START_PATIENCE;
 
+    followers_note_rules(all);
     for (; all->started < all->count; all->started++)
         all->items[all->started].thread = thread_start("follower", run, &all->items[all->started]);
     for (size_t i = 0; i < all->count; i++)
@@ -322,7 +346,8 @@ int64_t followers_lag(const struct followers *all)
 {
     int64_t clock = slowest_clock(all);
 
-    return clock && clock != INT64_MAX ? MAX(clock_now() - clock - HEARTBEAT_INTERVAL, 0) : 0;
+    return all->has_rules && clock && clock != INT64_MAX ? MAX(clock_now() - clock - HEARTBEAT_INTERVAL, 0)
+                                                         : 0;
 }
 
 const struct outage *followers_outage(const struct followers *all, size_t index)

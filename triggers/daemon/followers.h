@@ -9,6 +9,8 @@
 struct followers *followers_create(struct triggerd *daemon);
 /* Waits a moment until each has a place in its journal, so that what is logged after the start is seen. */
 void followers_start(struct followers *all);
+/* After a reload. Without rules, the managers are spared sending the log. */
+void followers_note_rules(struct followers *all);
 /* Without the lock, once the daemon is stopping. */
 void followers_stop(struct followers *all);
 void followers_destroy(struct followers *all);

@@ -205,6 +205,7 @@ int triggerd_reload(void *state, const void *new_settings, json_t *fixed, struct
     int result = rules ? swap_rules(daemon, &rules, err) : -1;
     if (result == 0) {
         daemon->settings = settings;
+        followers_note_rules(daemon->followers);
         note_reload(daemon->outbox, rules_count(daemon->rules));
     } else {
         note_error(daemon->outbox, "the reload failed, so the old rules stay", err->text);
