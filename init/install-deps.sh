@@ -1,7 +1,7 @@
 #!/bin/sh
 # Installs the Debian packages that are missing for the given groups.
 #
-#   init/install-deps.sh [--list] [--unpack-in DIR] build|run|test|lint|bench...
+#   init/install-deps.sh [--list] [--unpack-in DIR] build|run|test|lint|sanitize|bench...
 #
 # No service is started or changed. MariaDB's core packages hold only its programs. The packages of rsyslog,
 # Slurm, MUNGE, SEC and LTTng would start system daemons, so unless they are there already they are unpacked under
@@ -18,13 +18,15 @@ packages_of() {
         echo mariadb-client-core mariadb-server-core tzdata ;;
     test)
         echo babeltrace2 bsdutils clustershell curl galera-4 iproute2 jq libcmocka-dev openssl perl procps python3 sharness \
-            monitoring-plugins-basic util-linux "$lttng_libraries" "$rsyslog_libraries" "$slurm_libraries" ;;
+            mariadb-client monitoring-plugins-basic util-linux "$lttng_libraries" "$rsyslog_libraries" "$slurm_libraries" ;;
     lint)
         echo clang-format clang-tidy flake8 groff-base libcmocka-dev mypy shellcheck ;;
+    sanitize)
+        echo clang libclang-rt-dev llvm ;;
     bench)
         echo babeltrace2 curl perl python3 "$rsyslog_libraries" ;;
     *)
-        fail "unknown group '$1': choose from build, run, test, lint and bench" ;;
+        fail "unknown group '$1': choose from build, run, test, lint, sanitize and bench" ;;
     esac
 }
 
@@ -112,7 +114,7 @@ download() {
 list_only=false
 unpack_dir=$(dirname "$0")/../build
 packages='' rsyslog_packages='' slurm_packages='' sec_package='' lttng_package=''
-test $# -gt 0 || fail 'usage: install-deps.sh [--list] [--unpack-in DIR] build|run|test|lint|bench...'
+test $# -gt 0 || fail 'usage: install-deps.sh [--list] [--unpack-in DIR] build|run|test|lint|sanitize|bench...'
 while test $# -gt 0; do
     case $1 in
     --list) list_only=true ;;

@@ -149,6 +149,9 @@ static int build_change(struct change *change, void *context, struct cms_error *
 
     if (event_batch_apply(&session->batch, change, err) < 0)
         return -1;
+    /* A tail goes back only if its journal is an old copy, whose numbers are being given again. */
+    if (session->read.journal == session->saved.journal && session->read.position < session->saved.position)
+        return position_rewind(change_connection(change), session->read, err);
     return position_save(change_connection(change), session->read, err);
 }
 

@@ -33,6 +33,15 @@ int position_save(struct database_connection *connection, struct cursor cursor, 
     return rows < 0 ? -1 : 0;
 }
 
+int position_rewind(struct database_connection *connection, struct cursor cursor, struct cms_error *err)
+{
+    int64_t rows =
+        database_run(connection, "UPDATE event_cursor SET position = ?, awaited = 0 WHERE journal_id = ?",
+                     DB_VALUES(DB_NUMBER(cursor.position), DB_NUMBER(cursor.journal)), err);
+
+    return rows < 0 ? -1 : 0;
+}
+
 int position_request(struct database *database, struct cursor cursor, struct cms_error *err)
 {
     struct database_connection *connection = database_acquire(database, err);

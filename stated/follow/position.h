@@ -18,6 +18,8 @@ int position_load(struct database *database, uint64_t journal, struct saved_posi
                   struct cms_error *err);
 /* In the change that applies the events before it. It never moves back. */
 int position_save(struct database_connection *connection, struct cursor cursor, struct cms_error *err);
+/* Instead, after the journal was replaced by an old copy. */
+int position_rewind(struct database_connection *connection, struct cursor cursor, struct cms_error *err);
 /* Asks whichever mirror follows the journal to save its position as soon as it has come that far. */
 int position_request(struct database *database, struct cursor cursor, struct cms_error *err);
 

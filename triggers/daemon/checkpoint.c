@@ -6,6 +6,7 @@
 #include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -177,7 +178,8 @@ static int take_entries(struct span bytes, struct buffer *entries, struct cms_er
     struct span entry;
 
     if (is_ours && version > VERSION)
-        return cms_error_set(err, EPROTO, "a newer cms-triggerd wrote it");
+        return cms_error_set(err, EPROTO, "it has format %" PRId64 ", and this version of cms reads up to %d",
+                             version, VERSION);
     if (!is_ours || version != VERSION || !take_entry(&reader.rest, 0, &entry))
         return cms_error_set(err, EBADMSG, "it is damaged");
     uint64_t seed = checksum(entry, 0);

@@ -1,0 +1,74 @@
+#!/bin/sh
+test_description='the commands of doc/backup.md, and the backups that earlier versions wrote'
+. "$(dirname "$0")/lib.sh"
+. "$SOURCE_DIR/tests/e2e/backup-lib.sh"
+
+restore_all() {
+    as_documented 'Restore the database' "$1" && as_documented 'Restore the files' "$1"
+}
+
+end_job() {
+    cms log -t slurmctld "_job_complete: JobId=$1 WEXITSTATUS 0"
+}
+
+has_job() {
+    cms jobs --json | jq -r .id | grep -qx "$1"
+}
+
+# fires_once TEXT: the rule "last" sees a new line.
+fires_once() {
+    cms log -w n2 "last line $1" && wait_until count_is 1 --type trigger.fired "last line $1"
+}
+
+test_expect_success 'start a stack' '
+    set_clock "2026-12-24 12:10 UTC" && start_stack_with_rules "$FIXTURES/template/rules.conf"
+'
+
+for fixture in "$FIXTURES"/[0-9]*; do
+    test_expect_success "the backup of version ${fixture##*/} gives its answers" '
+        stop_daemons && rm -rf old && cp -r "$fixture" old && gunzip old/database.sql.gz &&
+        cp old/rules.conf "$STACK/fixture-rules.conf" && restore_all old && resume_stack &&
+        . old/questions.sh && ask_questions >answers && test_cmp old/answers answers
+    '
+done
+
+test_expect_success 'an older database catches up from the journal, and forgets what people changed' '
+    cms log -t kept 1 && as_documented "Back up" first &&
+    cms log -t kept 2 && end_job 20 && cms node set n1 --state maint --reason later &&
+    wait_until cms search --source state later && stop_daemons &&
+    as_documented "Restore the database" first && resume_stack &&
+    output_is "$(seq 2)" cms search -t kept --raw && wait_until has_job 20 &&
+    output_is 2 cms sql "SELECT COUNT(*) FROM log WHERE program = \"kept\"" &&
+    output_is "" cms nodes --state maint --nodeset && count_is 1 --source state later
+'
+
+test_expect_success 'an older journal costs no record, job or firing' '
+    stop_daemons && as_documented "Copy the journal" first && resume_stack && restart_manager &&
+    cms log -t kept 3 && end_job 21 && wait_until has_job 21 && fires_once before && stop_daemons &&
+    cp "$STACK/triggerd/state" first/trigger-state && as_documented "Restore the files" first && resume_stack &&
+    cms log -t kept 4 && output_is "$(seq 4)" cms search -t kept --raw &&
+    grep "old copy" "$STACK/log/logmgrd.log" && end_job 22 && wait_until has_job 22 && fires_once after &&
+    output_is 0 cms sql "SELECT COUNT(*) FROM event_cursor e JOIN journal_position j USING (journal_id)
+        WHERE e.position >> 40 > j.position >> 40"
+'
+
+test_expect_success 'without its journal a manager starts a new one' '
+    stop_daemons && rm -r "$STACK/journal" && resume_stack &&
+    cms log -t kept 5 && output_is "$(seq 5)" cms search -t kept --raw &&
+    end_job 23 && wait_until has_job 23 && fires_once anew && grep "missed records" "$STACK/log/triggerd.log"
+'
+
+test_expect_success 'an older trigger state fires again' '
+    as_documented "Back up" second && fires_once twice && kill_daemon triggerd TERM &&
+    as_documented "Restore the files" second && resume_stack &&
+    wait_until count_is 2 --type trigger.fired "last line twice"
+'
+
+# The format is the number after the first line.
+test_expect_success 'a newer trigger state is refused by name, and left as it is' '
+    kill_daemon triggerd TERM && printf c | dd of="$STACK/triggerd/state" bs=1 seek=13 conv=notrunc &&
+    cp "$STACK/triggerd/state" newer && test_must_fail cms-triggerd --config "$CMS_CONFIG" 2>err &&
+    grep "triggerd/state: it has format 99, and this version of cms reads" err && cmp newer "$STACK/triggerd/state"
+'
+
+test_done
