@@ -30,8 +30,8 @@ SomeSystem = TypeVar("SomeSystem", bound=System)
 Figures = dict[str, dict[str, float]]  # by measure, then by system
 
 SEARCH_RUNS, SEARCH_SECONDS = 11, 5
-RELP_MAX_COUNT = 1_000_000
-RULES_MAX_COUNT = 500_000  # SEC takes minutes for these
+RELP_MAX_COUNT = RULES_MAX_COUNT = 1_000_000
+SEC_MAX_COUNT = 100_000  # it takes a minute for these
 TAILS, TAIL_RATE, TAIL_SECONDS = 100, 10_000, 10
 LOG_RUNS = 200
 GROWTH = 10
@@ -220,17 +220,25 @@ class Bench:
         with self._running(Cms) as cms:
             triggers.load_rules(cms.stack)
             idle = cpu_seconds_of(cms.stack.pid("triggerd"))
-            rate, ours = triggers.run_cms(cms.stack, data)
+            rate, _ = triggers.run_cms(cms.stack, data)
             busy = cpu_seconds_of(cms.stack.pid("triggerd")) - idle
             self._record("rules-cpu", "cms", busy / data.count * 1e6)
             self._record("rules", "cms", rate)
+        if sec := triggers.find_sec(self.setup.build):
+            self._rules_beside(sec)
+        else:
+            print("  skipping SEC: init/install-deps.sh bench unpacks it", file=sys.stderr)
+
+    def _rules_beside(self, sec: str) -> None:
+        data = self._dataset(min(self.count, SEC_MAX_COUNT))
+        with self._running(Cms) as cms:
+            triggers.load_rules(cms.stack)
+            rate, ours = triggers.run_cms(cms.stack, data)
+            self._record("rules-short", "cms", rate)
             self._record("rules-fired", "cms", ours.total())
-            if not (sec := triggers.find_sec(self.setup.build)):
-                print("  skipping SEC: init/install-deps.sh bench unpacks it", file=sys.stderr)
-                return
             rate, theirs = triggers.run_sec(self.runner, sec, cms.folder, data)
         triggers.compare(ours, theirs)
-        self._record("rules", "sec", rate)
+        self._record("rules-short", "sec", rate)
         self._record("rules-fired", "sec", theirs.total())
 
     def trace(self) -> None:

@@ -60,7 +60,7 @@ ROWS = [
     Row("Summarizing a kernel trace, ms", "trace", "babeltrace2", at_most=1.5),
     Row("A line until its action starts, at 10,000 a second: p99, ms", "action", at_most=100),
     Row("TCP syslog through 200 rules, a second", "rules", at_least=200_000),
-    Row("TCP syslog through 200 rules, a second", "rules", "sec", at_least=20),
+    Row("The same on a shorter input", "rules-short", "sec", at_least=20),
     Row("CPU time of the trigger daemon a message, microseconds", "rules-cpu"),
     Row("Firings of the 200 rules, which must be the same", "rules-fired", "sec"),
     Row("The agent with its default monitors, % of a core", "agent-cpu", at_most=0.1),
