@@ -145,6 +145,18 @@ void file_table_load(struct file_table *table)
     journal_visit_marks(table->input->journal, KEY_PREFIX, load_mark, table);
 }
 
+/* A power cut can spare a later write and lose an earlier one. So a file has one unsynced mark at most: an
+ * offset that outlived the lines before it would keep them from being read again. */
+static bool commit_mark(struct file_table *table, struct followed_file *file, const struct journal_mark *mark)
+{
+    struct input *input = table->input;
+
+    if (journal_sync(input->journal, file->mark_end, NULL) < 0 || !input_commit(input, mark))
+        return false;
+    file->mark_end = journal_end(input->journal);
+    return true;
+}
+
 bool file_table_commit(struct file_table *table, struct followed_file *file, const struct file_cursor *cursor)
 {
     struct buffer bytes = { 0 };
@@ -155,7 +167,7 @@ bool file_table_commit(struct file_table *table, struct followed_file *file, con
     line_parser_save_header(file->series->parser, &bytes);
     memory_require_buffer(&bytes);
     struct journal_mark mark = { JOURNAL_MARK_BYTES, span_of(file->key), .bytes = buffer_span(&bytes) };
-    bool saved = input_commit(table->input, &mark);
+    bool saved = commit_mark(table, file, &mark);
     buffer_release(&bytes);
     if (!saved) {
         intake_discard(&table->input->intake); /* the lines wait in the file */
@@ -175,7 +187,7 @@ static void free_file(struct followed_file *file)
 
 void file_table_remove(struct file_table *table, struct followed_file *file)
 {
-    if (!input_commit(table->input, &(struct journal_mark){ JOURNAL_MARK_BYTES, .key = span_of(file->key) }))
+    if (!commit_mark(table, file, &(struct journal_mark){ JOURNAL_MARK_BYTES, .key = span_of(file->key) }))
         return;
     HASH_DEL(table->files, file);
     DL_DELETE(file->series->files, file);

@@ -29,6 +29,7 @@ struct followed_file {
     char key[32];
     struct file_cursor cursor; /* its device is 0 while the file has not been found */
     bool unsaved;              /* the mark is behind the cursor */
+    uint64_t mark_end;         /* a position in the journal after its last mark */
     char *path;                /* NULL if not known */
     int fd;                    /* -1 unless it is kept open */
     struct file_facts facts;   /* at the last look */
