@@ -50,7 +50,7 @@ void journal_batch_release(struct journal_batch *batch);
 struct journal_mark {
     enum {
         /* A number that only rises, such as a client's batch number. A batch whose number is not above the
-         * saved one is a repeat and is left out. Forgotten when long unused. */
+         * saved one is a repeat and is left out. Only a flood of others makes it forgotten. */
         JOURNAL_MARK_COUNTER,
         /* Bytes, such as the offset in a followed file. Kept until replaced; empty bytes remove it. */
         JOURNAL_MARK_BYTES,

@@ -22,7 +22,6 @@ struct saved_mark {
 
 struct decoded_mark {
     struct journal_mark mark;
-    int64_t used;
     struct span encoded;
 };
 
@@ -48,7 +47,7 @@ static bool decode(struct span bytes, struct decoded_mark *out)
     if (bytes.len < HEAD_SIZE)
         return false;
     out->mark.kind = take_u8(&at) == JOURNAL_MARK_COUNTER ? JOURNAL_MARK_COUNTER : JOURNAL_MARK_BYTES;
-    out->used = (int64_t)take_u64(&at);
+    take_u64(&at); /* the time decides nothing */
     out->mark.counter = take_u64(&at);
     size_t key_len = take_u32(&at);
     size_t bytes_len = take_u32(&at);
@@ -103,8 +102,7 @@ static void apply_counter(struct marks *marks, const struct decoded_mark *decode
         return;
     marks->counters_size -= forget(&marks->counters, find(marks->counters, decoded->mark.key));
     marks->counters_size += add(&marks->counters, decoded);
-    while (marks->counters && (marks->counters_size > COUNTERS_MAX_BYTES ||
-                               contents(marks->counters).used < decoded->used - COUNTER_MAX_AGE))
+    while (marks->counters_size > COUNTERS_MAX_BYTES)
         marks->counters_size -= forget(&marks->counters, marks->counters);
 }
 

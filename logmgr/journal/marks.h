@@ -6,8 +6,8 @@
 #include "common/clock.h"
 #include "logmgr/journal/journal.h"
 
-/* Counters are forgotten, the longest unused first, at this age or beyond this memory (70,000 of them). */
-#define COUNTER_MAX_AGE (7 * USEC_PER_DAY)
+/* Counters are forgotten, the longest unused first, beyond this memory (70,000 of them). Never by age:
+ * a clock that jumps ahead would make every retry a new batch. */
 enum {
     COUNTERS_MAX_BYTES = 12 << 20,
     MARK_PART_MAX = 4096,

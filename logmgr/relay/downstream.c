@@ -141,8 +141,8 @@ static void note_last_number(struct span key, struct span bytes, void *context)
         delivery->last_number = take_u64(&bytes.data);
 }
 
-/* The journal's own counters are forgotten after a week or a flood of clients, and a rack may be cut off for
- * longer. Returns how many records were new, or -1. */
+/* The journal's own counters are forgotten after a flood of clients, and a rack may be cut off
+ * meanwhile. Returns how many records were new, or -1. */
 static int64_t append_once(struct downstream *downstream, struct delivery *delivery, const char *name,
                            struct cms_error *err)
 {

@@ -199,7 +199,7 @@ static bool count_as_repeat(struct marks *marks, int client, int64_t now)
     return repeat;
 }
 
-static void counters_are_bounded_in_number_and_age(void **unused)
+static void counters_are_bounded_in_number_and_outlast_a_clock_step(void **unused)
 {
     struct marks marks = { 0 };
 
@@ -208,11 +208,9 @@ static void counters_are_bounded_in_number_and_age(void **unused)
         assert_false(count_as_repeat(&marks, client, 0));
     assert_in_range(marks.counters_size, 1, COUNTERS_MAX_BYTES);
     assert_true(count_as_repeat(&marks, 130000, 0));
-    assert_false(count_as_repeat(&marks, 0, COUNTER_MAX_AGE));
-    assert_true(count_as_repeat(&marks, 199999, COUNTER_MAX_AGE));
-    assert_false(count_as_repeat(&marks, -1, COUNTER_MAX_AGE + 1));
-    assert_false(count_as_repeat(&marks, 199999, COUNTER_MAX_AGE + 1));
-    assert_true(count_as_repeat(&marks, 0, COUNTER_MAX_AGE + 1));
+    assert_false(count_as_repeat(&marks, 0, 0));
+    assert_false(count_as_repeat(&marks, -1, 3650 * USEC_PER_DAY));
+    assert_true(count_as_repeat(&marks, 199999, 3650 * USEC_PER_DAY));
     marks_release(&marks);
 }
 
@@ -360,7 +358,7 @@ int main(void)
         journal_test(only_stored_segments_go_and_a_late_reader_is_told),
         journal_test(old_records_go_from_a_quiet_journal_but_marks_stay),
         journal_test(segments_of_nothing_but_marks_make_no_gap),
-        journal_test(counters_are_bounded_in_number_and_age),
+        journal_test(counters_are_bounded_in_number_and_outlast_a_clock_step),
         journal_test(random_use_loses_nothing_unstored),
         journal_test(concurrent_readers_get_every_record_in_order),
         journal_test(a_wait_ends_at_its_deadline_or_once_for_a_wake),
