@@ -3,7 +3,7 @@ sources = $(sort $(shell find $(wildcard api logmgr stated triggers init tests .
 C_FILES := $(call sources,-name '*.[ch]')
 SHELL_FILES = $(call sources,-name '*.sh' -o -name '*.t' -o -path .ci/run)
 PYTHON_FILES = $(call sources,-name '*.py')
-TYPED_PYTHON_FILES = $(filter-out tests/%,$(PYTHON_FILES)) $(filter tests/bench/%,$(PYTHON_FILES))
+TYPED_PYTHON_FILES = $(filter-out tests/%,$(PYTHON_FILES)) $(filter tests/bench/% tests/chaos/%,$(PYTHON_FILES))
 
 LINTERS := lint-format lint-shell lint-python lint-man lint-tidy
 .PHONY: lint $(LINTERS)

@@ -2,6 +2,7 @@
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(B)/tests/%.t,$(wildcard tests/unit/*.c))
 TEST_TOOLS := $(patsubst %.c,$(B)/%,$(wildcard tests/tools/*.c))
 BENCH_TOOLS := $(patsubst %.c,$(B)/%,$(wildcard tests/bench/*.c))
+FAULTY_DISK := $(B)/tests/chaos/faulty-disk.so
 TEST_ARCHIVES := $(addprefix $(B)/obj/,trace.a logmgr.a stated.a agent.a triggers.a cli.a server.a client.a common.a)
 
 # make test TESTS='tests/e2e/stack.t build/tests/text.t' runs only those.
@@ -12,7 +13,7 @@ TEST_SECONDS := 300
 test-full: TEST_SECONDS := 1800
 
 .PHONY: test test-full test-programs bench bench-programs
-test-programs: all $(UNIT_TESTS) $(TEST_TOOLS) $(BENCH_TOOLS)
+test-programs: all $(FAULTY_DISK) $(UNIT_TESTS) $(TEST_TOOLS) $(BENCH_TOOLS)
 	@:
 bench-programs: all $(TEST_TOOLS) $(BENCH_TOOLS)
 	@:
@@ -35,3 +36,13 @@ bench:
 	@$(INSTALL_DEPS) build run bench
 	@$(MAKE) $(PARALLEL) bench-programs
 	@python3 -B tests/bench/bench.py --build $(B) $(BENCH_FLAGS)
+
+# Without CFLAGS: MariaDB loads it too, and has no sanitizer's runtime.
+$(FAULTY_DISK): tests/chaos/faulty-disk.c
+	$(call step,CC,$<) $(CC) $(DEFINES) $(WARNINGS) -O2 -fPIC -shared $< -o $@
+
+.PHONY: chaos soak
+chaos soak:
+	@$(INSTALL_DEPS) build run test
+	@$(MAKE) $(PARALLEL) all $(FAULTY_DISK)
+	@python3 -B tests/chaos/$@.py --build $(B) $(if $(filter chaos,$@),$(CHAOS_FLAGS),$(SOAK_FLAGS))
