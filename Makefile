@@ -2,6 +2,7 @@
 #   make           the programs and libcms       make test       the tests; test-full adds the slow ones
 #   make run       a private stack to try        make lint       format and static checks
 #   make install   under DESTDIR and PREFIX      make bench      the benchmark, with BENCH_FLAGS
+#   make chaos     faults, with CHAOS_FLAGS      make soak       a search for leaks, with SOAK_FLAGS
 # B=DIR builds in another folder. V=1 shows whole commands.
 VERSION := 0.1.0
 ABI := 0
