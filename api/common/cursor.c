@@ -1,6 +1,7 @@
 #include "common/cursor.h"
 
 #include <errno.h>
+#include <stdio.h>
 
 enum {
     HEX_DIGITS = 16
@@ -32,4 +33,17 @@ int cursor_parse(const char *text, uint64_t *journal, uint64_t *position, struct
     *journal = strtoull(text, NULL, 16);
     *position = strtoull(text + HEX_DIGITS + 1, NULL, 16);
     return 0;
+}
+
+int cursor_parse_next(const char **text, uint64_t *journal, uint64_t *position, struct cms_error *err)
+{
+    const char *start = *text + strspn(*text, ",.");
+    size_t len = strcspn(start, ",.");
+    char place[4 * HEX_DIGITS];
+
+    if (!len)
+        return 0;
+    snprintf(place, sizeof(place), "%.*s", len < sizeof(place) ? (int)len : (int)sizeof(place) - 1, start);
+    *text = start + len;
+    return cursor_parse(place, journal, position, err) < 0 ? -1 : 1;
 }

@@ -325,6 +325,13 @@ bool call_start_over(struct call *call, struct cms_error *err)
     return call->answering && errno != ECANCELED && fail_over(call, err);
 }
 
+int64_t call_watch(const struct call *call, struct pollfd fds[2])
+{
+    fds[0] = exchange_poll(call->exchange);
+    fds[1] = call->probe ? exchange_poll(call->probe) : (struct pollfd){ .fd = -1 };
+    return silence_deadline(call);
+}
+
 enum cms_event call_next(struct call *call, int64_t deadline, struct span *line, struct cms_error *err)
 {
     for (;;) {
@@ -336,10 +343,8 @@ enum cms_event call_next(struct call *call, int64_t deadline, struct span *line,
         if (clock_steady() >= deadline)
             return CMS_TIMEOUT;
 
-        struct pollfd fds[2] = { exchange_poll(call->exchange), { .fd = -1 } };
-        if (call->probe)
-            fds[1] = exchange_poll(call->probe);
-        if (waiter_wait(call->waiter, fds, deadline_min(deadline, silence_deadline(call)), err) < 0)
+        struct pollfd fds[2];
+        if (waiter_wait(call->waiter, fds, deadline_min(deadline, call_watch(call, fds)), err) < 0)
             return CMS_FAILED;
     }
 }

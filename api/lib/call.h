@@ -52,6 +52,9 @@ void call_close(struct call *call);
  * A request that changes something moves to the next endpoint only if the last cannot have acted on it. */
 enum cms_event call_next(struct call *call, int64_t deadline, struct span *line, struct cms_error *err);
 
+/* After CMS_TIMEOUT, for a caller who waits for several calls: what to poll, and until when at most. */
+int64_t call_watch(const struct call *call, struct pollfd fds[2]);
+
 /* After CMS_FAILED, for a caller who can drop the lines so far: whether another daemon is now being asked. */
 bool call_start_over(struct call *call, struct cms_error *err);
 /* Makes later calls begin with the endpoint after this one. */

@@ -82,7 +82,7 @@ void cms_stream_cancel(struct cms_stream *stream)
     waiter_cancel(&stream->waiter);
 }
 
-static enum cms_event next_of_call(struct cms_stream *stream, int64_t deadline, struct cms_error *err)
+enum cms_event stream_next_of_call(struct cms_stream *stream, int64_t deadline, struct cms_error *err)
 {
     struct span line;
     enum cms_event event = call_next(stream->call, deadline, &line, err);
@@ -95,8 +95,15 @@ static enum cms_event next_of_call(struct cms_stream *stream, int64_t deadline, 
 struct cms_stream *stream_of_call(struct service *service, const struct call_request *request,
                                   struct cms_error *err)
 {
-    static const struct stream_kind kind = { sizeof(struct cms_stream), next_of_call, NULL };
-    struct cms_stream *stream = stream_create(&kind, err);
+    static const struct stream_kind kind = { sizeof(struct cms_stream), stream_next_of_call, NULL };
+
+    return stream_of_call_as(&kind, service, request, err);
+}
+
+struct cms_stream *stream_of_call_as(const struct stream_kind *kind, struct service *service,
+                                     const struct call_request *request, struct cms_error *err)
+{
+    struct cms_stream *stream = stream_create(kind, err);
     struct call_request kept = *request;
 
     if (!stream)

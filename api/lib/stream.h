@@ -30,5 +30,9 @@ void *stream_create(const struct stream_kind *kind, struct cms_error *err);
 /* The stream of one call's answer. The request's query and body are copied. */
 struct cms_stream *stream_of_call(struct service *service, const struct call_request *request,
                                   struct cms_error *err);
+/* The same, for a kind that has more to do before it passes on to stream_next_of_call(). */
+struct cms_stream *stream_of_call_as(const struct stream_kind *kind, struct service *service,
+                                     const struct call_request *request, struct cms_error *err);
+enum cms_event stream_next_of_call(struct cms_stream *stream, int64_t deadline, struct cms_error *err);
 
 #endif

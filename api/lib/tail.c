@@ -1,11 +1,10 @@
 /* tail.c - following the log across lost connections, missing and repeating nothing. */
-#include "lib/tail.h"
+#include "lib/tail_private.h"
 
 #include "common/clock.h"
 #include "common/timestamp.h"
 #include "lib/handle.h"
 #include "lib/query.h"
-#include "lib/stream.h"
 
 #include <errno.h>
 
@@ -21,24 +20,7 @@ enum {
     TAIL_GO_ON = -2
 };
 
-struct tail {
-    struct cms_stream stream;
-    struct service *service;
-    const struct endpoint *manager; /* the one whose journal the cursor is in, once one has answered */
-    const struct endpoint *only;    /* the one to ask first and last, or NULL for any */
-    struct buffer filter, limit;    /* encoded parameters */
-    struct buffer position;         /* the cursor of the last line read, which held lines may precede */
-    /* The earlier matches have no cursors, so they are held back until the first cursor comes: a lost
-     * connection can then drop them and start again. Too many to hold are passed on, and then it cannot. */
-    struct buffer held;
-    size_t held_used;
-    bool overflowed;
-    struct buffer line;
-    bool in_outage, warn_of_others;
-    int64_t retry_at, pause;
-};
-
-static void set_text(struct buffer *buffer, struct span text)
+void tail_set_text(struct buffer *buffer, struct span text)
 {
     buffer_clear(buffer);
     buffer_add_span(buffer, text);
@@ -50,11 +32,13 @@ static int connect_call(struct tail *tail, struct cms_error *err)
     struct cms_stream *stream = &tail->stream;
     struct call_request request = { .http = { .method = "GET", .path = "/v1/tail" }, .patient = true };
 
-    set_text(&stream->query, buffer_span(&tail->filter));
+    tail_set_text(&stream->query, buffer_span(&tail->filter));
     if (buffer_len(&tail->position))
         query_encode_param(&stream->query, "cursor", buffer_data(&tail->position));
     else if (buffer_len(&tail->limit))
         query_encode_param(&stream->query, "limit", buffer_data(&tail->limit));
+    if (tail->wants_places && !buffer_len(&tail->position))
+        query_encode_param(&stream->query, "places", "1");
     if (stream->query.failed)
         return cms_error_set(err, ENOMEM, "out of memory");
     request.http.query = buffer_span(&stream->query);
@@ -76,6 +60,8 @@ static int lose_connection(struct tail *tail, struct cms_error *err)
     call_close(tail->stream.call);
     tail->stream.call = NULL;
     buffer_clear(&tail->held);
+    if (!has_position)
+        buffer_clear(&tail->places);
     tail->pause = waiter_back_off(tail->pause);
     tail->retry_at = clock_steady() + tail->pause;
     if (tail->in_outage)
@@ -91,10 +77,11 @@ static int move_to(struct tail *tail, struct span cursor, struct cms_error *err)
 
     if (!cursor.len)
         return cms_error_set(err, EPROTO, "%s sent a line without its cursor", tail->service->title);
-    set_text(&tail->position, cursor);
+    tail_set_text(&tail->position, cursor);
     if (buffer_len(&tail->held) == 0)
-        set_text(&tail->stream.cursor, cursor);
+        tail_set_text(&tail->stream.cursor, cursor);
     tail->in_outage = false;
+    tail->has_answered = true;
     tail->pause = 0;
     call_expect_every(tail->stream.call, timeout > SHORTEST_SILENCE ? timeout : SHORTEST_SILENCE);
     return tail->position.failed || tail->stream.cursor.failed ? cms_error_set(err, ENOMEM, "out of memory")
@@ -112,7 +99,7 @@ static int read_cursor_line(struct tail *tail, struct span rest, struct cms_erro
     rest = span_after(rest, cursor.len + 1);
     if (!span_starts_with(rest, ","))
         return TAIL_GO_ON;
-    set_text(&tail->line, rest);
+    tail_set_text(&tail->line, rest);
     if (tail->line.failed)
         return cms_error_set(err, ENOMEM, "out of memory");
     buffer_data(&tail->line)[0] = '{';
@@ -130,6 +117,13 @@ static int read_gap(struct tail *tail, struct span line, struct cms_error *err)
     const char *cause = cms_row_text(row, "gap");
     cms_error_set(err, ENODATA, "%s", cause ? cause : "records are missing");
     return CMS_GAP;
+}
+
+static int read_places(struct tail *tail, struct span line, struct cms_error *err)
+{
+    row_set(&tail->stream.row, line);
+    tail_set_text(&tail->places, span_of(cms_row_text(&tail->stream.row, "places")));
+    return tail->places.failed ? cms_error_set(err, ENOMEM, "out of memory") : TAIL_GO_ON;
 }
 
 static int hold(struct tail *tail, struct span line, struct cms_error *err)
@@ -151,6 +145,8 @@ static int read_line(struct tail *tail, struct span line, struct cms_error *err)
         return read_cursor_line(tail, span_after(line, strlen(cursor_key)), err);
     if (span_starts_with(line, "{\"gap\":"))
         return read_gap(tail, line, err);
+    if (span_starts_with(line, "{\"places\":"))
+        return read_places(tail, line, err);
     if (span_starts_with(line, "{\"end\":"))
         return CMS_END;
     return hold(tail, line, err);
@@ -166,7 +162,7 @@ static int pass_held(struct tail *tail, struct cms_error *err)
     if (len + 1 == rest.len) {
         buffer_clear(&tail->held); /* its bytes stay until the next call */
         tail->held_used = 0;
-        set_text(&tail->stream.cursor, buffer_span(&tail->position));
+        tail_set_text(&tail->stream.cursor, buffer_span(&tail->position));
     }
     return tail->stream.cursor.failed ? cms_error_set(err, ENOMEM, "out of memory") : CMS_ROW;
 }
@@ -188,12 +184,6 @@ static int step(struct tail *tail, int64_t deadline, struct cms_error *err)
 {
     struct span line;
 
-    if (tail->manager && tail->warn_of_others) {
-        tail->warn_of_others = false;
-        cms_error_set(err, EAGAIN, "of the %zu managers listed, this follows only the one at %s",
-                      tail->service->count, tail->manager->text);
-        return CMS_WARNING;
-    }
     if (buffer_len(&tail->held) && (tail->overflowed || buffer_len(&tail->position)))
         return pass_held(tail, err);
     if (!tail->stream.call)
@@ -226,6 +216,7 @@ static void release_tail(struct cms_stream *stream)
     buffer_release(&tail->position);
     buffer_release(&tail->held);
     buffer_release(&tail->line);
+    buffer_release(&tail->places);
 }
 
 /* "5m" and "today" would mean a later time at each reconnection, and what lay between would be missed. */
@@ -252,7 +243,7 @@ static int read_query(struct tail *tail, const struct cms_query *query, struct c
 
     for (size_t position = 0; query_next_param(query, &position, &key, &value);) {
         if (strcmp(key, "limit") == 0)
-            set_text(&tail->limit, span_of(value));
+            tail_set_text(&tail->limit, span_of(value));
         else if (strcmp(key, "since") != 0 && strcmp(key, "until") != 0)
             query_encode_param(&tail->filter, key, value);
         else if (encode_fixed_time(&tail->filter, key, value, query_find_param(query, "tz"), err) < 0)
@@ -274,18 +265,11 @@ struct cms_stream *tail_open(struct cms *cms, const struct endpoint *manager, co
         return NULL;
     tail->service = &cms->managers;
     tail->only = manager;
-    tail->warn_of_others = !manager && cms->managers.count > 1;
-    set_text(&tail->position, span_of(cursor));
-    set_text(&tail->stream.cursor, span_of(cursor));
+    tail_set_text(&tail->position, span_of(cursor));
+    tail_set_text(&tail->stream.cursor, span_of(cursor));
     if (read_query(tail, query, err) < 0) {
         cms_stream_close(&tail->stream);
         return NULL;
     }
     return &tail->stream;
-}
-
-struct cms_stream *cms_tail(struct cms *cms, const struct cms_query *query, const char *cursor,
-                            struct cms_error *err)
-{
-    return tail_open(cms, NULL, query, cursor, err);
 }

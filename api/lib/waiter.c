@@ -39,21 +39,29 @@ void waiter_reset(struct waiter *waiter)
         eventfd_read(waiter->fd, &count);
 }
 
-int waiter_wait(struct waiter *waiter, const struct pollfd fds[2], int64_t deadline, struct cms_error *err)
+int waiter_wait_many(struct waiter *waiter, struct pollfd *fds, size_t count, int64_t deadline,
+                     struct cms_error *err)
 {
-    struct pollfd all[3] = { { .fd = waiter ? waiter->fd : -1, .events = POLLIN } };
     int64_t now = clock_steady(), left = deadline > now ? deadline - now : 0;
     struct timespec timeout = { left / USEC_PER_SEC, left % USEC_PER_SEC * 1000 };
 
-    if (fds) {
-        all[1] = fds[0];
-        all[2] = fds[1];
-    }
-    if (ppoll(all, fds ? 3 : 1, deadline == NO_DEADLINE ? NULL : &timeout, NULL) < 0 && errno != EINTR)
+    fds[count] = (struct pollfd){ .fd = waiter ? waiter->fd : -1, .events = POLLIN };
+    if (ppoll(fds, count + 1, deadline == NO_DEADLINE ? NULL : &timeout, NULL) < 0 && errno != EINTR)
         return cms_error_set(err, errno, "cannot wait: %m");
     if (waiter && atomic_load(&waiter->cancelled))
         return cms_error_set(err, ECANCELED, "cancelled");
     return 0;
+}
+
+int waiter_wait(struct waiter *waiter, const struct pollfd fds[2], int64_t deadline, struct cms_error *err)
+{
+    struct pollfd all[3];
+
+    if (fds) {
+        all[0] = fds[0];
+        all[1] = fds[1];
+    }
+    return waiter_wait_many(waiter, all, fds ? 2 : 0, deadline, err);
 }
 
 int64_t waiter_back_off(int64_t pause)

@@ -8,6 +8,7 @@
 #include <poll.h>
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #define NO_DEADLINE INT64_MAX
@@ -26,6 +27,10 @@ void waiter_reset(struct waiter *waiter);
 /* Returns when one of two descriptors is ready or the deadline passes, and may return sooner. fds may be
  * NULL, and an fd may be -1. Fails with ECANCELED once cancelled, which a NULL waiter never is. */
 int waiter_wait(struct waiter *waiter, const struct pollfd fds[2], int64_t deadline, struct cms_error *err);
+
+/* The same for any number. fds has room for one more. */
+int waiter_wait_many(struct waiter *waiter, struct pollfd *fds, size_t count, int64_t deadline,
+                     struct cms_error *err);
 
 static inline int64_t deadline_min(int64_t a, int64_t b)
 {

@@ -99,6 +99,9 @@ static int find_errnum(const struct database_connection *connection, unsigned co
     if (connection->broken || (code >= CR_MIN_ERROR && code <= CR_MAX_ERROR) ||
         (code == MYSQL_IDLE_DISCONNECT && !connection->is_mariadb))
         return ENOTCONN;
+    /* The node lost the majority while it replicated, so the others may have committed. */
+    if (code == ER_ERROR_DURING_COMMIT && connection->is_galera)
+        return ENOTCONN;
     /* The server has become a replica. */
     if (code == ER_OPTION_PREVENTS_STATEMENT && connection->database->host_count > 1)
         return ENOTCONN;

@@ -95,6 +95,8 @@ static int read_param(struct query_request *request, const struct http_param *pa
     }
     if (request->kind == QUERY_TAIL && is_key(param, "clock"))
         return read_switch(param, &request->with_clock, err);
+    if (request->kind == QUERY_TAIL && is_key(param, "places"))
+        return read_switch(param, &request->with_places, err);
     int result = filter_add(request->filter, param->key, param->value, err);
     return result == 1 && request->kind == QUERY_SEARCH ? read_search_param(request, param, err) : result;
 }

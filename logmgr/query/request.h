@@ -35,7 +35,7 @@ struct query_request {
     const struct caller *caller;
     struct ownership *ownership; /* NULL if the caller may read everything */
     bool follows_state;          /* it was resolved against node states or jobs, which change */
-    bool with_clock;
+    bool with_clock, with_places;
     struct zone *zone;
     int64_t limit, context, silence;
     bool count, nodeset, with_pattern, only_new;

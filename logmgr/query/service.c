@@ -139,7 +139,7 @@ static int run_search(struct scan *scan, const struct query_request *request, st
 }
 
 static int try_search(struct query_service *service, const struct query_request *request,
-                      struct answer *answer, uint64_t *position, struct cms_error *err)
+                      struct answer *answer, struct stored_places *places, struct cms_error *err)
 {
     struct query_settings settings;
     struct filter_bounds recent = search_silence_bounds(request);
@@ -164,8 +164,8 @@ static int try_search(struct query_service *service, const struct query_request 
     setup.threads = (unsigned)settings.threads;
     answer->timeout = settings.stall_limit;
     struct scan *scan = scan_open(&setup, err);
-    if (scan && (!position || block_table_position(scan_connection(scan), journal_id(service->journal),
-                                                   position, err) == 0))
+    if (scan && (!places ||
+                 block_table_places(scan_connection(scan), journal_id(service->journal), places, err) == 0))
         result = run_search(scan, request, answer, err);
     int saved_errno = errno;
     scan_close(scan);
@@ -177,12 +177,12 @@ static int try_search(struct query_service *service, const struct query_request 
 
 /* A Galera node may fail under a search, and DDL on another node aborts it. */
 int query_service_search(struct query_service *service, const struct query_request *request,
-                         struct answer *answer, uint64_t *position, struct cms_error *err)
+                         struct answer *answer, struct stored_places *places, struct cms_error *err)
 {
     size_t notices = buffer_len(&answer->lines);
 
     for (int tries = 1;; tries++) {
-        int result = try_search(service, request, answer, position, err);
+        int result = try_search(service, request, answer, places, err);
         if (result >= 0 || answer->has_begun || tries == SEARCH_TRIES ||
             !database_is_worth_retrying(service->context.database, errno))
             return result;

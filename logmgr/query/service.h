@@ -4,6 +4,7 @@
 
 #include "logmgr/query/query.h"
 #include "logmgr/query/search.h"
+#include "logmgr/store/block_table.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -24,10 +25,10 @@ struct query_service {
 };
 
 /* Waits for its turn, then answers from a snapshot that holds all that the journal has now.
- * *position, unless NULL, gets how far that snapshot has the journal.
+ * *places, unless NULL, gets how far that snapshot has the journals.
  * Returns 0, 1 if the answer is partial, as err says, or -1. */
 int query_service_search(struct query_service *service, const struct query_request *request,
-                         struct answer *answer, uint64_t *position, struct cms_error *err);
+                         struct answer *answer, struct stored_places *places, struct cms_error *err);
 
 /* The HTTP status for an errno. */
 int query_failure_status(int cause);

@@ -154,13 +154,33 @@ static int start_from_journal(struct tail *tail, struct cms_error *err)
     return more;
 }
 
+/* A cursor from which the other managers' tails continue the last matches. */
+static void add_places(struct tail *tail, const struct stored_places *places)
+{
+    struct buffer *out = &tail->answer.lines;
+
+    if (!tail->request.with_places || !places->count || places->count == ARRAY_SIZE(places->items))
+        return;
+    buffer_add_text(out, "{\"places\":\"");
+    for (size_t i = 0; i < places->count; i++) {
+        uint64_t halves[2] = { places->items[i].journal, places->items[i].position };
+        struct veil *veil = tail->veil ? veil_create(halves[0]) : NULL;
+        if (veil)
+            veil_cover(veil, halves[1], halves);
+        veil_destroy(veil);
+        buffer_add_text(out, i ? "." : "");
+        cursor_add(out, halves[0], halves[1]);
+    }
+    buffer_add_text(out, "\"}\n");
+}
+
 static int start_with_last_matches(struct tail *tail, struct cms_error *err)
 {
     if (tail->request.limit && !tail->service->store)
         return start_from_journal(tail, err);
-    uint64_t position = journal_end(tail->service->journal);
+    struct stored_places places = { .own = journal_end(tail->service->journal) };
     int result = tail->request.limit
-                     ? query_service_search(tail->service, &tail->request, &tail->answer, &position, err)
+                     ? query_service_search(tail->service, &tail->request, &tail->answer, &places, err)
                      : 0;
 
     tail->answer.timeout = 0; /* from here on a client that stops reading holds nothing */
@@ -174,16 +194,36 @@ static int start_with_last_matches(struct tail *tail, struct cms_error *err)
         answer_add_notice(&tail->answer, "warning", err->text);
     if (result < 0)
         return start_from_journal(tail, err);
-    move_to(tail, position);
+    add_places(tail, &places);
+    move_to(tail, places.own);
     return 0;
 }
 
-static void resume(struct tail *tail, uint64_t journal, uint64_t position)
+/* Finds the furthest place that the cursor has in this journal. Returns 1, 0 if it has none, or -1. */
+static int find_place(const struct tail *tail, uint64_t *furthest, struct cms_error *err)
 {
-    bool is_ours = tail->veil ? veil_lift(tail->veil, (const uint64_t[]){ journal, position }, &position)
-                              : journal == journal_id(tail->service->journal);
+    const char *rest = tail->request.cursor;
+    uint64_t halves[2];
+    int more, found = 0;
 
-    move_to(tail, is_ours ? position : 0);
+    *furthest = 0;
+    while ((more = cursor_parse_next(&rest, &halves[0], &halves[1], err)) > 0) {
+        uint64_t position = halves[1];
+        if (tail->veil ? !veil_lift(tail->veil, halves, &position)
+                       : halves[0] != journal_id(tail->service->journal))
+            continue;
+        *furthest = MAX(*furthest, position);
+        found = 1;
+    }
+    return more < 0 ? -1 : found;
+}
+
+static void resume(struct tail *tail)
+{
+    uint64_t position;
+    bool is_ours = find_place(tail, &position, NULL) > 0;
+
+    move_to(tail, position);
     if (!is_ours)
         add_gap(tail, "the cursor is from another journal");
 }
@@ -297,10 +337,10 @@ static int follow(struct tail *tail, struct cms_error *err)
     return 0;
 }
 
-static int run_tail(struct tail *tail, uint64_t journal, uint64_t position, struct cms_error *err)
+static int run_tail(struct tail *tail, struct cms_error *err)
 {
     if (tail->request.cursor)
-        resume(tail, journal, position);
+        resume(tail);
     else if (start_with_last_matches(tail, err) < 0)
         return -1;
     return follow(tail, err);
@@ -309,11 +349,11 @@ static int run_tail(struct tail *tail, uint64_t journal, uint64_t position, stru
 void query_tail(struct query_service *service, struct http_request *http)
 {
     struct tail tail = { .service = service, .answer.http = http };
-    uint64_t journal = 0, position = 0;
+    uint64_t position;
     struct cms_error err;
 
     if (query_request_read(&tail.request, http, QUERY_TAIL, &service->context, clock_now(), &err) < 0 ||
-        (tail.request.cursor && cursor_parse(tail.request.cursor, &journal, &position, &err) < 0)) {
+        (tail.request.cursor && find_place(&tail, &position, &err) < 0)) {
         http_fail(http, query_failure_status(errno), "%s", err.text);
         query_request_release(&tail.request);
         return;
@@ -321,7 +361,7 @@ void query_tail(struct query_service *service, struct http_request *http)
     tail.scratch = memory_require(filter_scratch_create());
     tail.veil = tail.request.ownership ? veil_create(journal_id(service->journal)) : NULL;
     service->tails++;
-    if (run_tail(&tail, journal, position, &err) < 0 && !http_is_gone(http))
+    if (run_tail(&tail, &err) < 0 && !http_is_gone(http))
         http_fail(http, HTTP_STATUS_UNAVAILABLE, "%s", err.text);
     service->tails--;
     if (tail.reader)

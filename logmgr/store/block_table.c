@@ -187,6 +187,24 @@ int block_table_position(struct database_connection *connection, uint64_t journa
     return found < 0 ? -1 : 0;
 }
 
+static void add_place(const struct span *columns, void *context)
+{
+    struct stored_places *places = context;
+
+    places->items[places->count].journal = (uint64_t)strtoll(columns[0].data, NULL, 10);
+    places->items[places->count++].position = (uint64_t)strtoll(columns[1].data, NULL, 10);
+}
+
+int block_table_places(struct database_connection *connection, uint64_t journal_id,
+                       struct stored_places *places, struct cms_error *err)
+{
+    places->count = 0;
+    if (database_query(connection, "SELECT journal_id, position FROM journal_position LIMIT ?",
+                       DB_VALUES(DB_NUMBER(ARRAY_SIZE(places->items))), add_place, places, err) < 0)
+        return -1;
+    return block_table_position(connection, journal_id, &places->own, err);
+}
+
 int block_table_claim_position(struct database_connection *connection, uint64_t journal_id,
                                uint64_t *position, struct cms_error *err)
 {

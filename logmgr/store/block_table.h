@@ -47,4 +47,16 @@ int block_table_position(struct database_connection *connection, uint64_t journa
 int block_table_claim_position(struct database_connection *connection, uint64_t journal_id,
                                uint64_t *position, struct cms_error *err);
 
+/* How far one journal is stored, and all that share the database, if there is room for them. */
+struct stored_places {
+    uint64_t own;
+    size_t count;
+    struct {
+        uint64_t journal, position;
+    } items[32];
+};
+
+int block_table_places(struct database_connection *connection, uint64_t journal_id,
+                       struct stored_places *places, struct cms_error *err);
+
 #endif

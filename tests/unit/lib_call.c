@@ -87,9 +87,12 @@ static void parameters_stay_text(void **unused)
     cms_query_destroy(query);
 }
 
+/* Each is first asked to store its records. */
 static void two_managers_give(struct mock_answer first_answer, const char *events)
 {
-    struct mock first = { .answers = { first_answer } }, second = { .answers = { { .body = ROW("2") } } };
+    const struct mock_answer stored = { .body = "{\"count\":0}\n" };
+    struct mock first = { .answers = { stored, first_answer } },
+                second = { .answers = { stored, { .body = ROW("2") } } };
     struct cms_error err;
 
     mock_start(&first);
@@ -108,7 +111,7 @@ static void a_search_fails_over_only_before_its_first_row(void **unused)
     const char *refusal = "{\"error\":\"no\"}\n";
 
     (void)unused;
-    two_managers_give((struct mock_answer){ 0 }, "2");
+    two_managers_give((struct mock_answer){ 0 }, "W2");
     two_managers_give((struct mock_answer){ "", MOCK_HANG_UP, 0 }, "2");
     two_managers_give((struct mock_answer){ refusal, MOCK_WHOLE, 503 }, "2");
     two_managers_give((struct mock_answer){ refusal, MOCK_WHOLE, 400 }, "F");

@@ -22,12 +22,14 @@ void cms_query_destroy(struct cms_query *query);
 int cms_query_add(struct cms_query *query, const char *key, const char *value, struct cms_error *err);
 
 /* The stored records that match, oldest first, or their count, node set or groups. query may be NULL.
- * A search takes as long as it needs, and fails if the daemon stops answering. */
+ * A search takes as long as it needs, and fails if the daemon stops answering. Of several managers, it
+ * warns of each that cannot store its newest records first. */
 struct cms_stream *cms_search(struct cms *cms, const struct cms_query *query, struct cms_error *err);
 
 /* The last "limit" matches (10 by default), or those after cursor if that is not NULL, and then each new
  * one. It fails if no manager answers at the start. Later it warns of a lost connection and reconnects,
- * missing and repeating nothing. It ends only at "until". */
+ * missing and repeating nothing. It ends only at "until". It follows all the managers that are listed, and
+ * keeps the order of each. */
 struct cms_stream *cms_tail(struct cms *cms, const struct cms_query *query, const char *cursor,
                             struct cms_error *err);
 
