@@ -237,7 +237,7 @@ SELECT day AS received_day,
         2 * (host_end - host_start))) USING utf8mb4)) AS CHAR(255) CHARACTER SET utf8mb4)
         COLLATE utf8mb4_bin AS host,
     ELT(source % 32 + 1, 'syslog', 'console', 'scheduler', 'hardware', 'state', 'monitor', 'trace', 'trigger',
-        'app') AS source,
+        'app') COLLATE utf8mb4_bin AS source,
     CAST(IF(program_entry = 0, NULL, CONVERT(UNHEX(SUBSTR(program_names, 2 * program_start + 1,
         2 * (program_end - program_start))) USING utf8mb4)) AS CHAR(255) CHARACTER SET utf8mb4)
         COLLATE utf8mb4_bin AS program,
@@ -246,8 +246,9 @@ SELECT day AS received_day,
         COLLATE utf8mb4_bin AS pid,
     ELT(priority DIV 8 + 1, 'kern', 'user', 'mail', 'daemon', 'auth', 'syslog', 'lpr', 'news', 'uucp', 'cron',
         'authpriv', 'ftp', 'ntp', 'audit', 'alert', 'clock', 'local0', 'local1', 'local2', 'local3', 'local4',
-        'local5', 'local6', 'local7') AS facility,
-    ELT(priority % 8 + 1, 'emerg', 'alert', 'crit', 'err', 'warning', 'notice', 'info', 'debug') AS severity,
+        'local5', 'local6', 'local7') COLLATE utf8mb4_bin AS facility,
+    ELT(priority % 8 + 1, 'emerg', 'alert', 'crit', 'err', 'warning', 'notice', 'info', 'debug')
+        COLLATE utf8mb4_bin AS severity,
     CAST(IF(type_entry = 0, NULL, CONVERT(UNHEX(SUBSTR(type_names, 2 * type_start + 1,
         2 * (type_end - type_start))) USING utf8mb4)) AS CHAR(255) CHARACTER SET utf8mb4)
         COLLATE utf8mb4_bin AS type,
@@ -413,6 +414,18 @@ CREATE TABLE IF NOT EXISTS lease (
     fence BIGINT NOT NULL,
     expires DATETIME(6) NOT NULL,
     writes BIGINT NOT NULL DEFAULT 0
+) ENGINE = InnoDB ROW_FORMAT = DYNAMIC;
+
+-- What trigger daemons with one lease share: their saves in parts, from the last whole one on.
+CREATE TABLE IF NOT EXISTS trigger_state (
+    lease VARBINARY(255) NOT NULL,
+    fence BIGINT NOT NULL,
+    serial BIGINT NOT NULL,
+    part INT NOT NULL,
+    whole TINYINT NOT NULL,
+    format INT NOT NULL,
+    bytes MEDIUMBLOB NOT NULL,
+    PRIMARY KEY (lease, fence, serial, part)
 ) ENGINE = InnoDB ROW_FORMAT = DYNAMIC;
 
 -- The drains that were passed on to Slurm; stated/slurm/drain_step.h explains the columns.

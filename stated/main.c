@@ -5,6 +5,7 @@
 #include "stated/jobs/jobs.h"
 #include "stated/mirror.h"
 #include "stated/nodes/routes.h"
+#include "stated/standby/routes.h"
 
 static const struct http_route routes[] = {
     { "GET", "/v1/nodes", ROLE_READER, route_nodes },
@@ -19,6 +20,9 @@ static const struct http_route routes[] = {
     { "GET", "/v1/jobs", ROLE_USER, route_jobs },
     { "GET", "/v1/reservations", ROLE_READER, route_reservations },
     { "GET", "/v1/sync", ROLE_WRITER, route_sync },
+    { "POST", "/v1/trigger/lease", ROLE_ADMIN, route_trigger_lease },
+    { "POST", "/v1/trigger/state", ROLE_ADMIN, route_trigger_state_save },
+    { "GET", "/v1/trigger/state", ROLE_ADMIN, route_trigger_state_load },
 };
 
 static void offer_means(void *state, struct daemon_means *means)

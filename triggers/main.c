@@ -1,19 +1,30 @@
 /* main.c - cms-triggerd: its routes on the common daemon skeleton, and the modes that only try rules. */
 #include "server/daemon.h"
+#include "triggers/daemon/duty.h"
 #include "triggers/daemon/routes.h"
-#include "triggers/daemon/triggerd.h"
+#include "triggers/daemon/settings.h"
 #include "triggers/replay/replay.h"
 
-static const struct http_route routes[] = {
-    { "GET", "/v1/triggers", ROLE_READER, route_triggers },
-    { "POST", "/v1/trigger/reload", ROLE_OPERATOR, route_trigger_reload },
-    { "POST", "/v1/trigger/mute", ROLE_OPERATOR, route_trigger_mute },
-};
-
-static void offer_means(void *state, struct daemon_means *means)
+static void handle_triggers(struct http_request *request, void *duty)
 {
-    means->dir = ((const struct triggerd *)state)->first_settings->state_dir;
+    duty_serve(request, duty, route_triggers);
 }
+
+static void handle_trigger_reload(struct http_request *request, void *duty)
+{
+    duty_serve(request, duty, route_trigger_reload);
+}
+
+static void handle_trigger_mute(struct http_request *request, void *duty)
+{
+    duty_serve(request, duty, route_trigger_mute);
+}
+
+static const struct http_route routes[] = {
+    { "GET", "/v1/triggers", ROLE_READER, handle_triggers },
+    { "POST", "/v1/trigger/reload", ROLE_OPERATOR, handle_trigger_reload },
+    { "POST", "/v1/trigger/mute", ROLE_OPERATOR, handle_trigger_mute },
+};
 
 static const struct daemon_type triggerd = {
     .name = "triggerd",
@@ -25,11 +36,11 @@ static const struct daemon_type triggerd = {
     .settings_size = sizeof(struct triggerd_settings),
     .read_settings = triggerd_settings_read,
     .check = triggerd_settings_check,
-    .start = triggerd_start,
-    .offer_means = offer_means,
-    .reload = triggerd_reload,
-    .add_status = routes_add_status,
-    .stop = triggerd_stop,
+    .start = duty_start,
+    .offer_means = duty_offer_means,
+    .reload = duty_reload,
+    .add_status = duty_add_status,
+    .stop = duty_stop,
 };
 
 int main(int argc, char **argv)

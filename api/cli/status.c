@@ -252,7 +252,7 @@ static void show_health(struct output *output, struct cms_row *row)
     else if (is_false(row, "ok"))
         output_add(output, COLOUR_YELLOW, span_of("HAS PROBLEMS"));
     else
-        output_add(output, COLOUR_GREEN, span_of("ok"));
+        output_add(output, COLOUR_GREEN, span_of(is_true(row, "standby") ? "ok, standing by" : "ok"));
 }
 
 static void show_heading(struct output *output, struct cms_row *row)

@@ -18,7 +18,6 @@
 #define ENTRY_MARK "\377entry\377\n"
 
 enum {
-    VERSION = 2,
     MAX_FILE_BYTES = INT_MAX
 };
 
@@ -86,7 +85,7 @@ static int write_entry(struct checkpoint *file, const char *name, struct span en
         return -1;
     if (!offset) {
         buffer_add_text(&header, MAGIC);
-        checkpoint_add_number(&header, VERSION);
+        checkpoint_add_number(&header, CHECKPOINT_VERSION);
         file->seed = sum;
     }
     buffer_add_text(&header, ENTRY_MARK);
@@ -177,10 +176,10 @@ static int take_entries(struct span bytes, struct buffer *entries, struct cms_er
     int64_t version = checkpoint_take_number(&reader);
     struct span entry;
 
-    if (is_ours && version > VERSION)
+    if (is_ours && version > CHECKPOINT_VERSION)
         return cms_error_set(err, EPROTO, "it has format %" PRId64 ", and this version of cms reads up to %d",
-                             version, VERSION);
-    if (!is_ours || version != VERSION || !take_entry(&reader.rest, 0, &entry))
+                             version, CHECKPOINT_VERSION);
+    if (!is_ours || version != CHECKPOINT_VERSION || !take_entry(&reader.rest, 0, &entry))
         return cms_error_set(err, EBADMSG, "it is damaged");
     uint64_t seed = checksum(entry, 0);
     do

@@ -6,6 +6,10 @@
 #include "common/buffer.h"
 #include "server/folder.h"
 
+enum {
+    CHECKPOINT_VERSION = 2
+};
+
 /* Zeroed but for folder and name at first. */
 struct checkpoint {
     const struct folder *folder;

@@ -94,12 +94,15 @@ static bool save(struct keeper *keeper, bool is_whole)
     pthread_mutex_unlock(&daemon->lock);
     int result =
         (is_whole ? checkpoint_replace : checkpoint_append)(&keeper->file, buffer_span(&keeper->bytes), &err);
+    if (result == 0 && daemon->share)
+        result = share_save(daemon->share, buffer_span(&keeper->bytes), is_whole, &err);
     if (is_whole)
         buffer_release(&keeper->bytes);
     pthread_mutex_lock(&daemon->lock);
     if (result < 0) {
         outage_begin(&keeper->outage, err.text);
         keeper->wanted++;
+        keeper->needs_whole = true;
     } else {
         outage_end(&keeper->outage);
         keeper->fulfilled = wanted;
@@ -253,8 +256,11 @@ int keeper_load(struct keeper *keeper, struct cms_error *err)
     const struct folder *folder = &keeper->daemon->folder;
     struct buffer entries = { 0 };
     struct cms_error damage = { "" };
-    int found = checkpoint_load(&keeper->file, &entries, err);
+    int found = keeper->daemon->share ? share_load(keeper->daemon->share, &entries, err) : 0;
 
+    /* The first holder of a lease brings along what it knew while it was alone. */
+    if (found == 0)
+        found = checkpoint_load(&keeper->file, &entries, err);
     if (found > 0) {
         restore(keeper->daemon, buffer_span(&entries), &damage);
     } else if (found < 0 && errno == EBADMSG) {

@@ -207,7 +207,7 @@ void route_trigger_mute(struct http_request *request, void *state)
     json_decref(body);
 }
 
-static void add_problem(json_t *problems, const struct outage *outage)
+void routes_add_problem(json_t *problems, const struct outage *outage)
 {
     struct buffer text = { 0 };
     struct cms_error cause;
@@ -247,10 +247,10 @@ void routes_add_status(void *state, json_t *status, json_t *problems)
     set_number(numbers, "nodes_out", nodes_count_out(daemon->nodes));
     set_number(numbers, "max_nodes_out", rules_max_nodes_out(daemon->rules, node_count));
     for (size_t i = 0; (outage = followers_outage(daemon->followers, i)); i++)
-        add_problem(problems, outage);
-    add_problem(problems, node_feed_outage(daemon->node_feed));
-    add_problem(problems, keeper_outage(daemon->keeper));
-    add_problem(problems, outbox_outage(daemon->outbox));
+        routes_add_problem(problems, outage);
+    routes_add_problem(problems, node_feed_outage(daemon->node_feed));
+    routes_add_problem(problems, keeper_outage(daemon->keeper));
+    routes_add_problem(problems, outbox_outage(daemon->outbox));
     pthread_mutex_unlock(&daemon->lock);
     json_object_set_new(status, "triggers", numbers);
 }

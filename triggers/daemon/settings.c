@@ -12,10 +12,15 @@
 #define MEMBER(member) .name = #member, .offset = offsetof(struct triggerd_settings, member)
 #define WILDCARDS "*?["
 
+enum {
+    LEASE_NAME_MAX = 64
+};
+
 static const struct config_key keys[] = {
     { MEMBER(listen), .kind = SETTING_TEXTS },
     { MEMBER(rules), .kind = SETTING_TEXTS },
     { MEMBER(state_dir), .kind = SETTING_PATH },
+    { MEMBER(lease), .kind = SETTING_TEXT },
     { MEMBER(user), .kind = SETTING_TEXT },
     { MEMBER(max_running), .kind = SETTING_NUMBER, .min = 1, .max = 1000 },
     { MEMBER(max_output), .kind = SETTING_SIZE, .max = 16 << 10 },
@@ -51,6 +56,12 @@ int triggerd_settings_read(const struct config_sections *sections, void *result,
         return -1;
     if (settings->mail_from && strpbrk(settings->mail_from, "\r\n"))
         return config_fail(config_locate(group, "mail_from"), err, "mail_from must be one line");
+    if (settings->lease && (!*settings->lease || strlen(settings->lease) > LEASE_NAME_MAX))
+        return config_fail(config_locate(group, "lease"), err, "a lease's name has 1 to %d bytes",
+                           LEASE_NAME_MAX);
+    if (settings->lease && !(sections->client && config_setting_get_member(sections->client, "mirrors")))
+        return config_fail(config_locate(group, "lease"), err,
+                           "a lease is kept by the mirrors, so it needs client.mirrors");
     return endpoints_read(config_locate(group, "listen"), settings->listen, listen, err);
 }
 

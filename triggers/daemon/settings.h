@@ -11,7 +11,7 @@ struct triggerd_settings {
     const config_setting_t *group, *client;
     struct config_texts listen, rules;
     const char *state_dir, *sendmail;
-    const char *user, *mail_from, *ca_file; /* may be NULL */
+    const char *user, *mail_from, *ca_file, *lease; /* may be NULL */
     int64_t max_running, max_output;
 };
 

@@ -92,7 +92,8 @@ static int open_parts(struct triggerd *daemon, struct cms_error *err)
     if (webhook_prepare(err) < 0 || delivery_draw_id(daemon->run_id, err) < 0 ||
         !(daemon->rules = triggerd_settings_load_rules(settings, err)) ||
         !(daemon->cms = cms_open(settings->config_path, err)) ||
-        folder_open(&daemon->folder, settings->state_dir, "the triggers' state", "cms-triggerd", err) < 0 ||
+        folder_open(&daemon->folder, daemon->first_settings->state_dir, "the triggers' state", "cms-triggerd",
+                    err) < 0 ||
         !(daemon->node_feed = node_feed_create(daemon, err)) ||
         !(daemon->outbox = outbox_create(daemon->cms, wake_keeper, daemon, err)))
         return -1;
@@ -122,13 +123,17 @@ static int start_threads(struct triggerd *daemon, struct cms_error *err)
     return result;
 }
 
-void *triggerd_start(const void *settings, struct cms_error *err)
+struct triggerd *triggerd_start(const struct triggerd_settings *first_settings,
+                                const struct triggerd_settings *settings, struct share *share,
+                                struct cms_error *err)
 {
     struct triggerd *daemon = memory_alloc(1, sizeof(*daemon));
 
     pthread_mutex_init(&daemon->lock, NULL);
     pthread_cond_init(&daemon->moved, NULL);
-    daemon->settings = daemon->first_settings = settings;
+    daemon->first_settings = first_settings;
+    daemon->settings = settings;
+    daemon->share = share;
     if (open_parts(daemon, err) == 0 && start_threads(daemon, err) == 0)
         return daemon;
     triggerd_stop(daemon);
@@ -152,10 +157,8 @@ static void stop_threads(struct triggerd *daemon)
     keeper_stop(daemon->keeper);
 }
 
-void triggerd_stop(void *state)
+void triggerd_stop(struct triggerd *daemon)
 {
-    struct triggerd *daemon = state;
-
     if (daemon->keeper) {
         stop_threads(daemon);
         runner_destroy(daemon->runner);
@@ -195,10 +198,8 @@ static int swap_rules(struct triggerd *daemon, struct rules **rules, struct cms_
     return 0;
 }
 
-int triggerd_reload(void *state, const void *new_settings, json_t *fixed, struct cms_error *err)
+int triggerd_reload(struct triggerd *daemon, const struct triggerd_settings *settings, struct cms_error *err)
 {
-    struct triggerd *daemon = state;
-    const struct triggerd_settings *settings = new_settings;
     struct rules *rules = triggerd_settings_load_rules(settings, err);
 
     pthread_mutex_lock(&daemon->lock);
@@ -215,9 +216,5 @@ int triggerd_reload(void *state, const void *new_settings, json_t *fixed, struct
     if (rules)
         rules_destroy(rules);
     warn_of_user(settings);
-    if (strcmp(settings->state_dir, daemon->first_settings->state_dir) != 0)
-        json_array_append_new(fixed, json_string("triggerd.state_dir"));
-    if (!config_is_same(settings->client, daemon->first_settings->client))
-        json_array_append_new(fixed, json_string("client"));
     return result;
 }

@@ -10,6 +10,7 @@
 #include "triggers/daemon/nodes.h"
 #include "triggers/daemon/outbox.h"
 #include "triggers/daemon/settings.h"
+#include "triggers/daemon/share.h"
 
 #include <jansson.h>
 #include <pthread.h>
@@ -19,6 +20,7 @@ struct triggerd {
     const struct triggerd_settings *first_settings;
     struct cms *cms;
     struct folder folder;
+    struct share *share;   /* NULL without a lease */
     struct outbox *outbox; /* has a lock of its own */
     char run_id[DELIVERY_ID_SIZE];
 
@@ -38,9 +40,11 @@ struct triggerd {
     struct keeper *keeper;
 };
 
-/* The callbacks of struct daemon_type. */
-void *triggerd_start(const void *settings, struct cms_error *err);
-int triggerd_reload(void *state, const void *settings, json_t *fixed, struct cms_error *err);
-void triggerd_stop(void *state);
+/* All three are borrowed, and share may be NULL. first_settings has those that only a restart changes. */
+struct triggerd *triggerd_start(const struct triggerd_settings *first_settings,
+                                const struct triggerd_settings *settings, struct share *share,
+                                struct cms_error *err);
+int triggerd_reload(struct triggerd *daemon, const struct triggerd_settings *settings, struct cms_error *err);
+void triggerd_stop(struct triggerd *daemon);
 
 #endif

@@ -41,6 +41,9 @@ ls GET /v1/watch $READERS
 ls GET /v1/jobs user $READERS
 ls GET /v1/reservations $READERS
 ls GET /v1/sync writer operator admin
+s POST /v1/trigger/lease admin
+s POST /v1/trigger/state admin
+s GET /v1/trigger/state admin
 t GET /v1/triggers $READERS
 t POST /v1/trigger/reload operator admin
 t POST /v1/trigger/mute operator admin
