@@ -1,6 +1,6 @@
 /* summary.h - reduces kernel events to figures, of the whole trace and of each second. It does no I/O, and
- * its memory is bounded. doc/traces.md defines the figures. Errors: -1 means no memory, or that on_second
- * returned -1. */
+ * its memory is bounded. doc/kernel-summaries.md defines the figures. Errors: -1 means no memory, or that
+ * on_second returned -1. */
 #ifndef TRACE_SUMMARY_SUMMARY_H
 #define TRACE_SUMMARY_SUMMARY_H
 
