@@ -44,14 +44,15 @@ static int descend(const char *path, const char *skipped, int depth, struct stri
         return string_table_add(folders, span_of(path)) < 0 ? cms_error_set(err, ENOMEM, "out of memory") : 0;
     int count = scandir(path, &entries, may_be_folder, versionsort);
     if (count < 0 && errno == ENOTDIR && depth == 0)
-        return cms_error_set(err, ENOTDIR, "%s is a file; a trace is a folder, so unpack an archive first",
-                             path);
+        return cms_error_set(
+            err, ENOTDIR, "%s is a file; name a trace's folder, and unpack an archive first (tar xf)", path);
     if (count < 0)
         return errno == ENOTDIR ? 0 : cms_error_set(err, errno, "%s: %m", path);
+    const char *slash = path[strlen(path) - 1] == '/' ? "" : "/";
     for (int i = 0; i < count; i++) {
         const char *name = entries[i]->d_name;
         if (result == 0 && depth < DEPTH_MAX && !(skipped && strcmp(name, skipped) == 0) &&
-            snprintf(below, sizeof(below), "%s/%s", path, name) < (int)sizeof(below))
+            snprintf(below, sizeof(below), "%s%s%s", path, slash, name) < (int)sizeof(below))
             result = descend(below, skipped, depth + 1, folders, err);
         free(entries[i]);
     }
@@ -63,6 +64,22 @@ int trace_folders_find(const char *path, const char *skipped, struct string_tabl
                        struct cms_error *err)
 {
     return descend(path, skipped, 0, folders, err);
+}
+
+int trace_folders_branches(const char *path, struct string_table *branches, struct cms_error *err)
+{
+    struct string_table folders = { 0 };
+    size_t stem = strlen(path) + 1; /* with a slash, or with the first letter after one */
+    int result = trace_folders_find(path, "ust", &folders, err);
+
+    for (size_t i = 0; result == 0 && i < folders.count; i++) {
+        struct span folder = string_table_get(&folders, i);
+        if (folder.len >= stem &&
+            string_table_add(branches, span_make(folder.data, stem + strcspn(folder.data + stem, "/"))) < 0)
+            result = cms_error_set(err, ENOMEM, "out of memory");
+    }
+    string_table_release(&folders);
+    return result;
 }
 
 /* Where the last packet ends, or 0. An index is a header and entries of one size, all big-endian. */

@@ -10,6 +10,9 @@
 int trace_folders_find(const char *path, const char *skipped, struct string_table *folders,
                        struct cms_error *err);
 
+/* Adds the subfolders of path that lead to kernel traces; none if path is itself one. */
+int trace_folders_branches(const char *path, struct string_table *branches, struct cms_error *err);
+
 /* Fails with EBADMSG if the metadata is cut, or a stream file is shorter than LTTng's index of it says.
  * libbabeltrace2 takes a file that was cut between two packets for a whole one. */
 int trace_folder_check_sizes(const char *folder, struct cms_error *err);

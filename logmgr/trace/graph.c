@@ -24,7 +24,7 @@ static const struct {
 } meanings[] = {
     { "Permission denied", "its files may not be read" },
     { "Too many open files", "it has more streams than this process may open files (ulimit -n)" },
-    { "UUID", "it holds several traces, or files of several; name the folder of one" },
+    { "UUID", "the trace is damaged: it holds files of several traces" },
     { "timestamp is less than", "the trace is damaged: its time goes backwards, as when packets overlap" },
     { "not monotonic", "the trace is damaged: its time goes backwards, as when packets overlap" },
     { "metadata", BAD_METADATA },
@@ -49,6 +49,10 @@ static int explain(const char *otherwise, struct cms_error *err)
     const bt_error *error = bt_current_thread_take_error();
     const char *meaning = NULL;
 
+    if (find_cause(error, "Multiple traces given")) {
+        bt_error_release(error);
+        return cms_error_set(err, ENOTUNIQ, "it holds several traces");
+    }
     for (size_t i = 0; !meaning && i < ARRAY_SIZE(meanings); i++)
         if (find_cause(error, meanings[i].cause))
             meaning = meanings[i].meaning;

@@ -9,6 +9,8 @@
 
 #include <uthash.h>
 
+#define USER_SPACE "it has only user-space events, which babeltrace2 can print"
+
 struct known_class {
     const void *class;
     uint32_t name_id;
@@ -119,7 +121,7 @@ static int take_stream(struct reader *reader, const bt_stream *stream, struct cm
     const bt_trace *trace = bt_stream_borrow_trace_const(stream);
 
     if (strcmp(environment_text(trace, "domain"), "ust") == 0)
-        return cms_error_set(err, ENOENT, "this is a user-space trace, not a kernel trace");
+        return cms_error_set(err, ENOENT, "this is not a kernel trace: " USER_SPACE);
     if (!bt_stream_class_borrow_default_clock_class_const(bt_stream_borrow_class_const(stream)))
         return cms_error_set(err, ENOENT, "this is no kernel trace: its events have no times");
     snprintf(reader->info->host, sizeof(reader->info->host), "%s", environment_text(trace, "hostname"));
@@ -175,6 +177,27 @@ static void release(struct reader *reader)
     string_table_release(&reader->begun);
 }
 
+static int explain_absence(const char *path, struct cms_error *err)
+{
+    struct string_table others = { 0 };
+    bool has_others = trace_folders_find(path, NULL, &others, NULL) == 0 && others.count;
+
+    string_table_release(&others);
+    return cms_error_set(err, ENOENT, "%s is not a kernel trace: %s", path,
+                         has_others ? USER_SPACE : "there is no metadata file in or below it");
+}
+
+static int explain_choice(const char *path, struct cms_error *err)
+{
+    struct string_table branches = { 0 };
+
+    if (trace_folders_branches(path, &branches, err) == 0)
+        cms_error_set(err, ENOTUNIQ, "%s holds several traces; name one, such as %s", path,
+                      branches.count ? string_table_get(&branches, 0).data : "its kernel folder");
+    string_table_release(&branches);
+    return -1;
+}
+
 int trace_read(const char *path, struct trace_info *info, trace_handler *handler, void *context,
                struct cms_error *err)
 {
@@ -184,9 +207,10 @@ int trace_read(const char *path, struct trace_info *info, trace_handler *handler
 
     *info = (struct trace_info){ 0 };
     if (result == 0 && !folders.count)
-        result = cms_error_set(err, ENOENT, "%s is not a kernel trace: it has no metadata file of one", path);
+        result = explain_absence(path, err);
     else if (result == 0 && trace_graph_run(&folders, take_message, &reader, err) < 0)
-        result = cms_error_set(err, errno, "%s: %s", path, err->text);
+        result = errno == ENOTUNIQ ? explain_choice(path, err)
+                                   : cms_error_set(err, errno, "%s: %s", path, err->text);
     int errnum = errno;
     release(&reader);
     string_table_release(&folders);

@@ -16,7 +16,8 @@ typedef int trace_handler(const struct trace_event *event, void *context, struct
 
 /* path is the folder with the metadata file, or any above it that holds one kernel trace, such as a session's
  * with or without rotated chunks. Returns 0, or -1 with a reason that names path; the handler may have seen
- * events by then. errno is ENOENT if there is no kernel trace, and EBADMSG if it is damaged. */
+ * events by then. errno is ENOENT if there is no kernel trace, ENOTUNIQ if there are several, and EBADMSG if
+ * it is damaged. */
 int trace_read(const char *path, struct trace_info *info, trace_handler *handler, void *context,
                struct cms_error *err);
 

@@ -32,7 +32,7 @@ static const struct command_syntax syntax = {
             "Reduce an LTTng kernel trace to CPU time by thread, waits for a CPU, system calls,\n"
             "interrupts and disk I/O. TRACE is a session's folder, or its kernel folder.\n\n"
             "  -w, --host HOST    the node, instead of the name in the trace\n"
-            "  -n, --limit N      rows of each table: 10 by default, and all in JSON\n"
+            "  -n, --limit N      rows of each table: 10 by default, and all in JSON or with 0\n"
             "      --json         the whole summary as one object\n"
             "      --store        also add a record for each second to the log, as history\n"
             "      --records      print those records instead of the summary\n"
@@ -124,15 +124,30 @@ static int run_and_store(const struct request *request)
     return status;
 }
 
+static size_t parse_limit(void)
+{
+    size_t limit = (size_t)command_number("-n", 0, INT32_MAX);
+
+    return limit ? limit : SIZE_MAX;
+}
+
+/* Elsewhere -w takes a node set, which would here be stored as one host that no search finds. */
+static const char *parse_host(void)
+{
+    if (!*optarg || strpbrk(optarg, "[], \t\n"))
+        exit(command_misuse("-w: '%s' is not the name of one node", optarg));
+    return optarg;
+}
+
 int trace_command_summarize(int argc, char **argv)
 {
     struct request request = { 0 };
 
     for (int code; (code = command_next_option(argc, argv, &syntax)) != -1;) {
         if (code == 'w')
-            request.host = optarg;
+            request.host = parse_host();
         else if (code == 'n')
-            request.limit = (size_t)command_number("-n", 1, INT32_MAX);
+            request.limit = parse_limit();
         else if (code == OPTION_TIMEOUT)
             session_take_timeout();
         request.json |= code == OPTION_JSON;

@@ -55,6 +55,16 @@ test_expect_success 'without the server, the wait is the network'"'"'s' '
     output_is "10 running, 34 sender not found, 6 running" segments client --tid 10
 '
 
+test_expect_success 'a folder of several hosts stands for their traces, however deep each lies' '
+    mkdir -p "all hosts/a/session/ust" "all hosts/b" && cp -R client "all hosts/a/session/kernel" &&
+    cp -R server "all hosts/b/kernel" && cp -R lossy "all hosts/a/session/ust/64-bit" &&
+    cms trace path client server --tid 10 --json >apart.json &&
+    for folder in "all hosts" "all hosts/"; do
+        cms trace path "$folder" --tid 10 --json >together.json && test_cmp apart.json together.json &&
+        test_expect_code 2 cms trace summarize "$folder" 2>err && grep "name one, such as all hosts/a$" err || return
+    done
+'
+
 test_expect_success '--since and --until cut the path' '
     output_is "1 from client, 8 running" segments client server --tid 10 --since @1700000000.011 \
         --until "2023-11-14 22:13:20.020"
@@ -74,6 +84,10 @@ test_expect_success 'mistakes are named' '
     refuses 2 "--tid" client &&
     refuses 2 "name a trace" --tid 10 &&
     refuses 2 "empty is not a kernel trace" client empty --tid 10 &&
+    mkdir -p programs/ust && cp -R client programs/ust/64-bit &&
+    sed -i "s/domain = .kernel./domain = \"ust\"/" programs/ust/64-bit/metadata &&
+    refuses 2 "only user-space events" programs --tid 10 &&
+    refuses 2 "only user-space events" programs/ust --tid 10 &&
     refuses 2 "are the same trace" client ./client --tid 10 &&
     refuses 2 "both client and lossy have a thread 10" client lossy --tid 10 &&
     refuses 2 "they are of client, server" client server --tid 10 -w n01 &&

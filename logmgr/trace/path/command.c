@@ -4,10 +4,12 @@
 #include "common/host_name.h"
 #include "common/timestamp.h"
 #include "logmgr/trace/commands.h"
+#include "logmgr/trace/folders.h"
 #include "logmgr/trace/path/load.h"
 #include "logmgr/trace/path/print.h"
 #include "server/memory.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <strings.h>
 
@@ -38,7 +40,8 @@ static const struct command_syntax syntax = {
     .help =
         "Usage: cms trace path TRACE... --tid N [OPTION]...\n"
         "Show a thread's critical path: where it ran, and which thread, interrupt, timer, disk or\n"
-        "network wait held it up. Give one LTTng kernel trace for each host to follow it across them.\n\n"
+        "network wait held it up. To follow it across hosts, give the LTTng kernel trace of each, or\n"
+        "a folder that holds them.\n\n"
         "      --tid N          the thread; cms trace summarize lists them\n"
         "  -w, --host HOST      its host, or its TRACE, if several have that tid\n"
         "      --since TIME     start here, by its host's clock, and not at its birth\n"
@@ -59,9 +62,9 @@ struct request {
     enum path_grouping grouping;
     size_t rows;
     bool json, segments;
-    char **traces;
     size_t count;
     /* One of each for a trace. */
+    char **traces;
     struct path_host **hosts;
     struct trace_info *infos;
     struct path_coverage *coverages;
@@ -108,9 +111,7 @@ static int parse(int argc, char **argv, struct request *request)
         request->json |= code == OPTION_JSON;
         request->segments |= code == OPTION_SEGMENTS;
     }
-    request->traces = argv + optind;
-    request->count = (size_t)(argc - optind);
-    if (request->count == 0)
+    if (optind == argc)
         return command_misuse("name a trace, or one for each host");
     if (request->tid == 0)
         return command_misuse("name the thread with --tid; cms trace summarize lists them");
@@ -150,12 +151,43 @@ static int check_trace(const struct request *request, size_t trace)
     return EXIT_DONE;
 }
 
-static int load_traces(struct request *request)
+static void keep_trace(struct request *request, const char *folder, struct path_host *host,
+                       const struct trace_info *info)
+{
+    size_t last = request->count++;
+    request->traces = memory_resize(request->traces, request->count, sizeof(char *));
+    request->hosts = memory_resize(request->hosts, request->count, sizeof(struct path_host *));
+    request->infos = memory_resize(request->infos, request->count, sizeof(*info));
+    request->traces[last] = memory_copy_text(folder);
+    request->hosts[last] = host;
+    request->infos[last] = *info;
+}
+
+/* A folder of several traces, such as lttng-relayd writes, stands for them all. */
+/* NOLINTNEXTLINE(misc-no-recursion): each call is a folder deeper */
+static int load_folder(struct request *request, const char *folder, struct cms_error *err)
+{
+    struct string_table branches = { 0 };
+    struct trace_info info;
+    struct path_host *host = path_load(folder, &info, err);
+    if (host) {
+        keep_trace(request, folder, host, &info);
+        return 0;
+    }
+    bool ok = errno == ENOTUNIQ && trace_folders_branches(folder, &branches, err) == 0 && branches.count;
+    for (size_t i = 0; ok && i < branches.count; i++)
+        ok = load_folder(request, string_table_get(&branches, i).data, err) == 0;
+    string_table_release(&branches);
+    return ok ? 0 : -1;
+}
+
+static int load_traces(struct request *request, char **folders)
 {
     struct cms_error err;
-    for (size_t i = 0; i < request->count; i++)
-        if (!(request->hosts[i] = path_load(request->traces[i], &request->infos[i], &err)))
+    for (; *folders; folders++)
+        if (load_folder(request, *folders, &err) < 0)
             return command_fail("%s", err.text);
+    request->coverages = memory_alloc(request->count, sizeof(*request->coverages));
     for (size_t i = 0; i < request->count; i++) {
         request->coverages[i] = path_index_finish(request->hosts[i], name_of(request, i));
         if (check_trace(request, i) != EXIT_DONE)
@@ -296,14 +328,14 @@ int trace_command_path(int argc, char **argv)
     int status = parse(argc, argv, &request);
     if (status != EXIT_DONE)
         return status;
-    request.hosts = memory_alloc(request.count, sizeof(struct path_host *));
-    request.infos = memory_alloc(request.count, sizeof(*request.infos));
-    request.coverages = memory_alloc(request.count, sizeof(*request.coverages));
-    status = load_traces(&request);
+    status = load_traces(&request, argv + optind);
     if (status == EXIT_DONE)
         status = show_path(&request);
-    for (size_t i = 0; i < request.count; i++)
+    for (size_t i = 0; i < request.count; i++) {
         path_index_destroy(request.hosts[i]);
+        free(request.traces[i]);
+    }
+    free(request.traces);
     free(request.hosts);
     free(request.infos);
     free(request.coverages);

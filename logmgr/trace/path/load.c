@@ -1,5 +1,7 @@
 #include "logmgr/trace/path/load.h"
 
+#include <errno.h>
+
 static void take_thread_event(struct path_host *host, const struct trace_event *event)
 {
     struct path_task task = { event->thread.tid, event->thread.comm };
@@ -88,6 +90,8 @@ struct path_host *path_load(const char *trace, struct trace_info *info, struct c
         path_index_complete_since(host, info->complete_since);
         return host;
     }
+    int errnum = errno;
     path_index_destroy(host);
+    errno = errnum;
     return NULL;
 }

@@ -79,7 +79,7 @@ static void end_table(struct table *table, size_t count, size_t limit, struct ou
 {
     table_finish(table, output);
     if (count > limit) {
-        say_count(output, "and ", count - limit, " more");
+        say_count(output, "and ", count - limit, " more; -n 0 shows all");
         output_end_line(output);
     }
 }
