@@ -1,6 +1,7 @@
 #!/bin/sh
 test_description='kernel traces are reduced to their known figures: whole, by chunk and live'
 . "$(dirname "$0")/lib.sh"
+. "$SOURCE_DIR/tests/e2e/agent-lib.sh"
 export TZ=UTC
 
 TRACES=$SHARED_DATA/traces
@@ -59,7 +60,9 @@ test_expect_success SHARED_DATA 'five real traces give their known answers' '
 
 test_expect_success SHARED_DATA 'people get the busiest threads and the disks' '
     cms trace summarize scp-2hosts/scp_src -n 2 >out && grep "^VM1, Linux 3.6.11-1-ARCH, 1 CPU: 23.0 s" out &&
-    grep "^ssh  *7422  *16.0 ms" out && grep "^8:0 write" out && ! grep lttng-consumerd out
+    grep "^ssh  *7422  *16.0 ms" out && grep "^8:0 write" out && ! grep lttng-consumerd out &&
+    cms trace summarize scp-2hosts/scp_src -n 0 >out && grep lttng-consumerd out && ! grep "^and .* more" out &&
+    test_expect_code 2 cms trace summarize scp-2hosts/scp_src -w "n[1-2]" 2>err && grep "one node" err
 '
 
 test_expect_success SHARED_DATA 'a missing packet is a loss, and its second a warning' '
@@ -124,6 +127,31 @@ test_expect_success SHARED_DATA 'the post-mortem of a job has one line for them'
         "7|ann|2013-02-18T19:01:00|2013-02-18T19:02:00|FAILED|1:0|n1" | cms import - &&
     cms job 7 --json >job && output_is "[24]" jq -c "[.events[] | select(.kind == \"trace\").count]" job &&
     cms job 7 | grep "trace .*switches"
+'
+
+# The agent runs the cms-trace that lies beside it. This one replays the 24 recorded seconds twice, and ends.
+make_replaying_agent() {
+    mkdir replay && cp "$BUILD_DIR/bin/cms-agent" replay &&
+        cms trace summarize scp-2hosts/scp_src --records | jq -c "del(.time, .received)" >replay/records &&
+        cat >replay/cms-trace <<'END' && chmod +x replay/cms-trace
+#!/bin/sh
+cd "$(dirname "$0")" && test "$1" = follow-kernel && test -e records || exit 0
+cat records
+until test -e again; do sleep 0.1; done
+cat records && rm records
+END
+}
+
+accounts_for() {
+    cms search -w n2 --json >n2.json && output_is "$1" jq -s \
+        'map(if .type == "trace.summary" then .count else .fields.lost // 0 | tonumber end) | add' n2.json
+}
+
+test_expect_success SHARED_DATA 'the agent keeps kernel summaries within its bandwidth, and counts all that it drops' '
+    make_replaying_agent && make_node n2 "tracing = { summaries = true; bandwidth = \"1K\"; };" &&
+    in_background replay/cms-agent --config n2/agent.conf && agent=$! && wait_until accounts_for 24 &&
+    sent=$(cms search -w n2 --type trace.summary --count) && test "$sent" -ge 8 && test "$sent" -le 20 &&
+    touch replay/again && wait_until accounts_for 48 && kill $agent && wait_until is_gone $agent
 '
 
 test_expect_success PERF 'live summaries of a busy process agree with /proc within a tenth' '

@@ -74,6 +74,7 @@ static void clear_line(struct customs *customs, struct span text, struct buffer 
         encode(customs, line, &record, &scratch, cleared);
     else
         report_limited("cms-trace printed a line that is no record: %s", err.text);
+    customs->carried += buffer_len(cleared) > before;
     customs->spent += (int64_t)(buffer_len(cleared) - before);
     record_scratch_release(&scratch);
     json_decref(line);
@@ -91,12 +92,19 @@ void customs_clear(struct customs *customs, struct span lines, int64_t now, stru
         else
             customs->dropped++;
     }
-    if (customs->dropped && (!customs->told || now - customs->told >= TELL_EVERY)) {
-        spool_encode_loss(customs->spool, cleared, "trace", customs->dropped,
-                          "trace summaries exceeded agent.tracing.bandwidth, or the spool's room");
-        customs->dropped = 0;
-        customs->told = now;
-    }
+    if (!customs->told || now - customs->told >= TELL_EVERY)
+        customs_tell_drops(customs, now, cleared);
+}
+
+void customs_tell_drops(struct customs *customs, int64_t now, struct buffer *cleared)
+{
+    if (!customs->dropped)
+        return;
+    spool_encode_loss(customs->spool, cleared, "trace", customs->dropped,
+                      "trace summaries exceeded agent.tracing.bandwidth, or the spool's room");
+    customs->carried += customs->dropped;
+    customs->dropped = 0;
+    customs->told = now;
 }
 
 void customs_release(struct customs *customs)

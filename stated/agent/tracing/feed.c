@@ -30,24 +30,40 @@ struct feed {
     bool is_ending, has_ended;
 };
 
+/* Releases the lines. */
+static void spool_lines(struct feed *feed, struct buffer *lines)
+{
+    const struct spool_addition addition = { .lines = buffer_span(lines), .is_users = true };
+    struct cms_error err;
+
+    if (addition.lines.len && spool_add(feed->customs.spool, &addition, &err) < 0)
+        feed->customs.dropped += feed->customs.carried;
+    feed->customs.carried = 0;
+    buffer_release(lines);
+}
+
 static void take_output(struct buffer *output, void *context)
 {
     struct feed *feed = context;
     struct span text = buffer_span(output);
     const char *end = text.len ? memrchr(text.data, '\n', text.len) : NULL;
     struct buffer cleared = { 0 };
-    struct cms_error err;
 
     if (clock_steady() - feed->began >= PROOF)
         outage_end(&feed->outage);
     text.len = end ? (size_t)(end + 1 - text.data) : 0;
     customs_clear(&feed->customs, text, clock_steady(), &cleared);
     buffer_consume(output, text.len);
-    const struct spool_addition addition = { .lines = buffer_span(&cleared), .is_users = true };
-    if (addition.lines.len && spool_add(feed->customs.spool, &addition, &err) < 0)
-        for (size_t i = 0; i < addition.lines.len; i++)
-            feed->customs.dropped += addition.lines.data[i] == '\n';
-    buffer_release(&cleared);
+    spool_lines(feed, &cleared);
+}
+
+/* No later output may come that would take the count along. */
+static void tell_last_drops(struct feed *feed)
+{
+    struct buffer cleared = { 0 };
+
+    customs_tell_drops(&feed->customs, clock_steady(), &cleared);
+    spool_lines(feed, &cleared);
 }
 
 /* Only the first failure of a series enters the log. */
@@ -81,6 +97,7 @@ static void *supervise(void *context)
         feed->began = clock_steady();
         if (child_run(&feed->order, how, NULL, &err) < 0 && !feed->cancelled)
             tell_failure(feed, err.text);
+        tell_last_drops(feed);
         pause = clock_steady() - feed->began >= PAUSE_MAX ? PAUSE_MIN : pause;
         int64_t deadline = clock_steady() + pause;
         pthread_mutex_lock(&feed->lock);

@@ -115,7 +115,7 @@ static int start(struct request *request, struct cms_error *err)
 
     json_array_foreach (request->events, i, name)
         json_object_set_new(events, json_string_value(name), json_true());
-    if (!json_object_size(events)) {
+    if (!request->events) {
         json_object_set_new(events, "app", json_true());
         json_object_set_new(events, "sched", json_true());
     }

@@ -213,6 +213,11 @@ test_expect_success PERF 'without lttng-modules the agent says so, summarises fr
     ! grep "lttng\|babeltrace" "/proc/$(cat n1/pid)/maps"
 '
 
+test_expect_success 'a start without --events adds the default ones to those that are on' '
+    trace_shows start n2 ".events | join(\",\")" daemons --events daemons --delay 0 &&
+    trace_shows start n2 ".events | join(\",\")" daemons,app,sched --delay 0 && cms trace stop -w n2
+'
+
 test_expect_success 'all ends' '
     kill_agent n1 TERM && kill_agent n2 TERM && stop_lttng n1 && stop_lttng n2
 '
