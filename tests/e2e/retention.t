@@ -13,9 +13,10 @@ partitions_span() {
         output_is "$*" echo "$(head -n 1 names) $(tail -n 1 names) $(wc -l <names)"
 }
 
-# day_holds DAY MESSAGES
+# day_holds DAY MESSAGES: besides the manager's own records of an outage.
 day_holds() {
-    output_is "$2" cms sql "SELECT GROUP_CONCAT(message ORDER BY message) FROM log WHERE received_day = '$1'"
+    output_is "$2" cms sql "SELECT GROUP_CONCAT(message ORDER BY message) FROM log
+        WHERE received_day = '$1' AND type IS NULL"
 }
 
 # Counts the ALTER TABLE statements that the server has been asked for, the refused ones too.
@@ -89,19 +90,19 @@ test_expect_success 'but never today' '
 test_expect_success 'records that waited in the journal for months are stored under their own day' '
     set_setting store retention_size \"0\" && reload_manager && kill_daemon mariadbd TERM &&
     set_clock "2031-05-01 12:00 UTC" && cms log spring && set_clock "2031-09-01 12:00 UTC" && cms log autumn &&
-    resume_stack && wait_until partitions_span p20310304 p20310908 17 && count_is 336 &&
+    resume_stack && wait_until partitions_span p20310304 p20310908 17 && count_is 336 --not database: &&
     day_holds 2031-05-01 spring && day_holds 2031-09-01 autumn
 '
 
 test_expect_success 'a clock that is put back by years fails no insert' '
-    set_clock "2021-01-01 12:00 UTC" && cms log past && count_is 337 && day_holds 2021-01-01 past &&
-    wait_until partitions_span p20210101 p20310908 25 && count_is 337
+    set_clock "2021-01-01 12:00 UTC" && cms log past && count_is 337 --not database: && day_holds 2021-01-01 past &&
+    wait_until partitions_span p20210101 p20310908 25 && count_is 337 --not database:
 '
 
 test_expect_success "a finished day gives back the pages that merging freed" '
     set_clock "2031-10-01 12:00 UTC" && wait_until status_is .store.days_ahead 7 &&
     log_noise first && log_noise second && log_noise third &&
-    file=$STACK/db/data/cms/block#P#p20311001.ibd && size_is_below() { test "$(wc -c <"$file")" -lt "$1"; } &&
+    file=$(echo "$STACK"/db/data/cms/block#?#p20311001.ibd) && size_is_below() { test "$(wc -c <"$file")" -lt "$1"; } &&
     set_clock "2031-10-01 12:01 UTC" &&
     wait_until output_is 1 cms sql "SELECT COUNT(*) FROM block WHERE day = \"2031-10-01\"" &&
     before=$(wc -c <"$file") && set_clock "2031-10-02 00:05 UTC" && wait_until size_is_below "$before" &&

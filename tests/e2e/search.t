@@ -31,7 +31,8 @@ test_expect_success 'compact leaves two blocks and the same records' '
 test_expect_success 'random searches still agree' 'random_searches 2 12'
 
 test_expect_success 'a condition on received_day reads one partition' '
-    cms sql "EXPLAIN PARTITIONS SELECT message FROM log WHERE received_day = UTC_DATE()" | cut -f4 | head -n 1 >used &&
+    cms sql "EXPLAIN /*M! PARTITIONS */ /*!80000 FORMAT = TRADITIONAL */
+        SELECT message FROM log WHERE received_day = UTC_DATE()" | cut -f4 | head -n 1 >used &&
     grep -x "p[0-9]*" used
 '
 

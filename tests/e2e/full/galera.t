@@ -25,13 +25,26 @@ manager_uses() {
     wait_until status_is .store.host "127.0.0.1 port $(galera_port "$1")"
 }
 
+long_select_id() {
+    galera_sql 1 "SELECT id FROM information_schema.processlist WHERE state = 'User sleep'" | grep .
+}
+
 # isolate NODE 1|0
 isolate() {
     galera_sql "$1" "SET GLOBAL wsrep_provider_options = 'gmcast.isolate=$2'"
 }
 
 test_expect_success 'the first host is used' '
-    start_stack_on_galera && printf "name\nn1\n" | cms node import - && works first && manager_uses 1 &&
+    set_clock "2031-03-01 12:00 UTC" && start_stack_on_galera &&
+    printf "name\nn1\n" | cms node import - && works first && manager_uses 1
+'
+
+test_expect_success 'a long query puts DDL off rather than being aborted, and then every node follows' '
+    in_background galera_sql 1 "SELECT SLEEP(600) FROM cms.log LIMIT 1" 2>select.err && wait_until long_select_id &&
+    set_setting store retention_age \"1d\" && reload_manager && set_clock "2031-03-04 12:00 UTC" &&
+    wait_until status_is .store.days_ahead 4 && works later && count_is 1 -t step first &&
+    galera_sql 1 "KILL QUERY $(long_select_id)" && wait_until status_is .store.days_ahead 7 &&
+    output_is later galera_sql 3 "SET wsrep_sync_wait = 1; SELECT message FROM cms.log WHERE program = \"step\"" &&
     in_background feed && feeder=$!
 '
 
@@ -56,7 +69,7 @@ test_expect_success 'one that hangs is left, and what it commits on waking is no
 '
 
 test_expect_success 'every node holds each record once' '
-    touch stop && wait "$feeder" && seq "$(cat last)" >expected && cms search -t fed --raw >found && test_cmp expected found &&
+    touch stop && wait "$feeder" && cms compact && seq "$(cat last)" >expected && cms search -t fed --raw >found && test_cmp expected found &&
     for node in 1 2 3; do
         output_is "$(cat last)" galera_sql $node \
             "SET wsrep_sync_wait = 1; SELECT SUM(count) FROM cms.log WHERE program = \"fed\"" || return
