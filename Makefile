@@ -3,6 +3,7 @@
 #   make run       a private stack to try        make lint       format and static checks
 #   make install   under DESTDIR and PREFIX      make bench      the benchmark, with BENCH_FLAGS
 #   make chaos     faults, with CHAOS_FLAGS      make soak       a search for leaks, with SOAK_FLAGS
+#   make fuzz      the fuzzers                   make test-sanitize, test-threads: the tests under sanitizers
 # B=DIR builds in another folder. V=1 shows whole commands.
 VERSION := 0.1.0
 ABI := 0
@@ -24,6 +25,7 @@ DEFINES := -std=c11 -D_GNU_SOURCE -DCMS_VERSION='"$(VERSION)"'
 COMPILE = $(CC) $(DEFINES) $(INCLUDES) $(WARNINGS) -pthread -fPIC -fno-semantic-interposition \
 	-fstack-protector-strong -MMD -MP $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) -pthread -Wl,--as-needed,-z,relro $(CFLAGS) $(LDFLAGS)
+LIBRARY_LDFLAGS := -Wl,-z,defs
 CLIENT_LIBS = $(shell pkg-config --libs $(CLIENT_PACKAGES)) -lm
 SERVER_LIBS = $(shell pkg-config --libs $(SERVER_PACKAGES)) -lm
 UST_LIBS = $(shell pkg-config --libs lttng-ust)
@@ -123,8 +125,8 @@ $(B)/bin/cms-triggerd: $(B)/obj/triggers/main.o $(addprefix $(B)/obj/,triggers.a
 	$(call step,LINK) $(LINK) $^ $(SERVER_LIBS) -o $@
 
 $(LIBRARY): $(CLIENT) $(B)/obj/common.a api/lib/libcms.map
-	$(call step,LINK) $(LINK) -shared -Wl,-soname,libcms.so.$(ABI),--version-script=api/lib/libcms.map,-z,defs \
-		$(filter-out %.map,$^) $(CLIENT_LIBS) -o $@
+	$(call step,LINK) $(LINK) -shared -Wl,-soname,libcms.so.$(ABI),--version-script=api/lib/libcms.map \
+		$(LIBRARY_LDFLAGS) $(filter-out %.map,$^) $(CLIENT_LIBS) -o $@
 
 $(LIBRARY_LINKS): $(LIBRARY)
 	$(call step,LN) ln -sf $(<F) $@
@@ -176,5 +178,5 @@ install: all
 clean:
 	rm -rf $(B)
 
-include tests/tests.mk tests/lint.mk
+include tests/tests.mk tests/sanitize.mk tests/lint.mk
 -include $(shell find $(B)/obj $(B)/lint -name '*.d' 2>/dev/null)

@@ -102,6 +102,8 @@ unsigned record_settle(struct record *record, struct record_scratch *scratch)
 {
     unsigned mended = 0;
 
+    if (record->count > INT32_MAX) /* only a relay's batch can say so, and no import would take it back */
+        record->count = INT32_MAX;
     for (int part = 0; part < PART_FIELDS; part++)
         if (record->parts[part].len)
             mended |= settle_name(record, scratch, part);

@@ -7,7 +7,7 @@ export LIBRARY PKG_CONFIG_PATH="$BUILD_DIR/lib/pkgconfig" LD_LIBRARY_PATH="$BUIL
 
 # build PROGRAM SOURCE. pkg-config quotes its output for the shell.
 build() {
-    eval 'cc -Wall -Wextra -Wpedantic -Werror -pthread $CFLAGS -o "$1" "$2"' "$(pkg-config --cflags --libs cms)"
+    eval '${CC:-cc} -Wall -Wextra -Wpedantic -Werror -pthread $CFLAGS -o "$1" "$2"' "$(pkg-config --cflags --libs cms)"
 }
 
 test_expect_success 'the libraries export what their headers declare, with versions, and no more' '

@@ -8,6 +8,7 @@
 
 #include <errno.h>
 
+/* Raise the version in daemon/checkpoint.c with it, or an older daemon starts anew instead of refusing. */
 #define VERSION "cms rule state 1\n"
 
 static void put_moments(struct buffer *out, struct moments *moments, bool is_whole)
