@@ -18,7 +18,8 @@ packages_of() {
         echo mariadb-client-core mariadb-server-core tzdata ;;
     test)
         echo babeltrace2 bsdutils clustershell curl galera-4 iproute2 jq libcmocka-dev openssl perl procps python3 sharness \
-            mariadb-client monitoring-plugins-basic util-linux "$lttng_libraries" "$rsyslog_libraries" "$slurm_libraries" ;;
+            mariadb-client monitoring-plugins-basic python3-prometheus-client util-linux \
+            "$lttng_libraries" "$rsyslog_libraries" "$slurm_libraries" ;;
     lint)
         echo clang-format clang-tidy flake8 groff-base libcmocka-dev mypy shellcheck ;;
     sanitize)

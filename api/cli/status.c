@@ -11,6 +11,11 @@ enum {
     OPTION_TIMEOUT
 };
 
+enum {
+    LONG_LAG_SECONDS = 10,
+    YEAR_SECONDS = 365 * 86400
+};
+
 static const struct option options[] = {
     { "json", no_argument, NULL, OPTION_JSON },
     { "timeout", required_argument, NULL, OPTION_TIMEOUT },
@@ -111,6 +116,11 @@ static const struct section {
           { "waiting", "triggers.waiting", UNIT_COUNT },
           { "lag", "triggers.lag_seconds", UNIT_SECONDS },
       } },
+    { "api",
+      {
+          { "connections", "http.connections", UNIT_COUNT },
+          { "refused", "http.refused", UNIT_COUNT },
+      } },
     { "readers",
       {
           { "searches", "query.searches", UNIT_COUNT },
@@ -175,32 +185,55 @@ static void show_section(struct output *output, struct cms_row *row, const struc
         output_end_line(output);
 }
 
+/* How long the journal can take records in place of the database, or of a relay's parent. */
+static void show_outlook(struct output *output, struct cms_row *row)
+{
+    int64_t seconds = (int64_t)cms_row_number(row, "journal.lasts_seconds");
+    bool is_relay = cms_row_text(row, "relay.forwarded");
+    bool is_filling = lacks_database(row) || cms_row_number(row, "store.lag_seconds") > LONG_LAG_SECONDS ||
+                      cms_row_number(row, "relay.lag_seconds") > LONG_LAG_SECONDS;
+
+    if (!cms_row_text(row, "journal.lasts_seconds") || seconds == 0)
+        return;
+    start_line(output, "outlook");
+    if (is_filling)
+        buffer_add_text(&output->text, "at the recent rate the journal will be full in ");
+    else
+        buffer_printf(&output->text, "without %s the journal would last ",
+                      is_relay ? "a parent" : "the database");
+    if (seconds > YEAR_SECONDS) {
+        buffer_add_text(&output->text, "over a year");
+    } else {
+        buffer_add_text(&output->text, "about ");
+        units_add_duration(&output->text, seconds * USEC_PER_SEC);
+    }
+    output_end_line(output);
+}
+
 static void show_problem(struct output *output, const json_t *problem)
 {
     start_line(output, "problem");
     output_add(output, COLOUR_RED, span_of(json_string_value(problem)));
 }
 
+static void add_count(struct output *output, const char *label, const json_t *object, const char *key)
+{
+    buffer_printf(&output->text, ", %s ", label);
+    units_add_count(&output->text, (uint64_t)json_integer_value(json_object_get(object, key)));
+}
+
 static void show_input(struct output *output, const json_t *input)
 {
-    json_int_t connections = json_integer_value(json_object_get(input, "connections"));
+    static const char *const unless_zero[] = { "connections", "dropped", "refused" };
 
     start_line(output, "input");
     output_add(output, COLOUR_NONE, span_of(json_string_value(json_object_get(input, "type"))));
     buffer_add_char(&output->text, ' ');
     output_add(output, COLOUR_NONE, span_of(json_string_value(json_object_get(input, "address"))));
-    buffer_add_text(&output->text, ", received ");
-    units_add_count(&output->text, (uint64_t)json_integer_value(json_object_get(input, "received")));
-    if (connections) {
-        buffer_add_text(&output->text, ", connections ");
-        units_add_count(&output->text, (uint64_t)connections);
-    }
-}
-
-static void add_count(struct output *output, const char *label, const json_t *object, const char *key)
-{
-    buffer_printf(&output->text, ", %s ", label);
-    units_add_count(&output->text, (uint64_t)json_integer_value(json_object_get(object, key)));
+    add_count(output, "received", input, "received");
+    for (size_t i = 0; i < ARRAY_SIZE(unless_zero); i++)
+        if (json_integer_value(json_object_get(input, unless_zero[i])))
+            add_count(output, unless_zero[i], input, unless_zero[i]);
 }
 
 static void show_parent(struct output *output, const json_t *parent)
@@ -289,6 +322,7 @@ static void show_daemon(struct cms_row *row, struct output *output, void *contex
     if (status->shown++)
         output_end_line(output);
     show_heading(output, row);
+    show_outlook(output, row);
     for (size_t i = 0; i < ARRAY_SIZE(sections); i++)
         show_section(output, row, &sections[i]);
     show_list(output, cms_row_text(row, "relay.parents"), show_parent);

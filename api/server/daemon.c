@@ -9,7 +9,9 @@
 #include "server/daemon_process.h"
 #include "server/http_server.h"
 #include "server/memory.h"
+#include "server/metrics.h"
 #include "server/report.h"
+#include "server/resources.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -38,14 +40,18 @@ struct daemon {
 
 static struct daemon *running;
 
-static void handle_status(struct http_request *request, void *context)
+static json_t *process_status(const struct daemon *daemon)
 {
-    struct daemon *daemon = context;
-    struct buffer started = { 0 };
+    return json_pack("{sI sI si}", "start_time_seconds", (json_int_t)(daemon->started / USEC_PER_SEC),
+                     "resident_bytes", (json_int_t)resources_resident_bytes(), "max_descriptors",
+                     resources_descriptor_limit());
+}
 
-    if (http_refuse_params(request))
-        return;
+static json_t *make_status(struct daemon *daemon)
+{
+    struct buffer started = { 0 };
     json_t *problems = memory_require(json_array());
+
     timestamp_add(&started, daemon->started);
     json_t *status = memory_require(json_pack("{ss ss si ss sb so}", "daemon", daemon->type->name, "version",
                                               CMS_VERSION, "pid", (int)getpid(), "started",
@@ -57,11 +63,37 @@ static void handle_status(struct http_request *request, void *context)
     pthread_mutex_unlock(&daemon->lock);
     daemon->type->add_status(daemon->state, status, problems);
     daemon_guard_add_status(daemon->guard, status, problems);
+    json_object_set_new(status, "http", http_server_status(daemon->server, problems));
+    json_object_set_new(status, "process", process_status(daemon));
     json_object_set_new(status, "ok", json_boolean(json_array_size(problems) == 0));
-    http_reply(request, HTTP_STATUS_OK, status);
+    return status;
 }
 
-static const struct http_route status_route = { "GET", "/v1/status", ROLE_READER, handle_status };
+static void handle_status(struct http_request *request, void *daemon)
+{
+    if (!http_refuse_params(request))
+        http_reply(request, HTTP_STATUS_OK, make_status(daemon));
+}
+
+static void handle_metrics(struct http_request *request, void *daemon)
+{
+    struct buffer text = { 0 };
+
+    if (http_refuse_params(request))
+        return;
+    json_t *status = make_status(daemon);
+    metrics_add(&text, status);
+    memory_require_buffer(&text);
+    http_set_header(request, "Content-Type", METRICS_CONTENT_TYPE);
+    http_reply_lines(request, span_make(buffer_text(&text), buffer_len(&text) - 1));
+    buffer_release(&text);
+    json_decref(status);
+}
+
+static const struct http_route status_routes[] = {
+    { "GET", "/v1/status", ROLE_READER, handle_status },
+    { "GET", "/metrics", ROLE_READER, handle_metrics },
+};
 static const struct http_route routes_route = { "GET", "/v1/routes", ROLE_READER, route_routes };
 
 static void apply_access(struct daemon *daemon, struct daemon_config *config)
@@ -138,7 +170,7 @@ static int start(struct daemon *daemon, const char *pid_file, struct cms_error *
         (pid_file && process_write_pid_file(pid_file, err) < 0))
         return -1;
     apply_access(daemon, daemon->first_config);
-    http_router_add(daemon->router, &status_route, 1, daemon);
+    http_router_add(daemon->router, status_routes, ARRAY_SIZE(status_routes), daemon);
     http_router_add(daemon->router, &routes_route, 1, daemon->router);
     http_router_add(daemon->router, type->routes, type->route_count, daemon->state);
     daemon->guard = daemon_guard_start(type, daemon->state, daemon->config_path, daemon->first_config,

@@ -12,11 +12,18 @@
 #include <openssl/ssl.h>
 #include <utlist.h>
 
+enum {
+    SMALL_BODY = 64 << 10,
+    BODIES_MAX = 64 << 20 /* in the handlers' hands, unless there is only one */
+};
+
 struct http_exchange {
     struct http_request request;
     struct http_exchanges *owner;
     struct evhttp_request *incoming;
     struct evhttp_connection *connection; /* NULL once it has closed */
+    struct http_connection *tracked;      /* lasts as long */
+    size_t body_bytes;                    /* its share of the owner's */
     int fd;
     struct event *watch, *recheck; /* for a hang-up */
     struct evbuffer *taken;        /* on its way from the request to the connection */
@@ -56,7 +63,8 @@ static struct bufferevent *stream_of(const struct http_exchange *exchange)
 static void destroy(struct http_exchange *exchange)
 {
     if (exchange->connection)
-        evhttp_connection_set_closecb(exchange->connection, NULL, NULL);
+        http_connection_watch(exchange->tracked, NULL, NULL);
+    exchange->owner->body_bytes -= exchange->body_bytes;
     DL_DELETE(exchange->owner->open, exchange);
     event_free(exchange->watch);
     event_free(exchange->recheck);
@@ -73,11 +81,10 @@ static void stop_watching(struct http_exchange *exchange)
 }
 
 /* Before the answer has ended, libevent leaves incoming to us, and the handler may still be using it. */
-static void on_close(struct evhttp_connection *connection, void *context)
+static void on_close(void *context)
 {
     struct http_exchange *exchange = context;
 
-    (void)connection;
     exchange->connection = NULL;
     if (exchange->ended) {
         destroy(exchange);
@@ -117,7 +124,8 @@ static void add_headers(struct http_exchange *exchange, int status, const char *
 {
     struct evkeyvalq *headers = evhttp_request_get_output_headers(exchange->incoming);
 
-    evhttp_add_header(headers, "Content-Type", content_type);
+    if (!evhttp_find_header(&exchange->request.headers, "Content-Type"))
+        evhttp_add_header(headers, "Content-Type", content_type);
     evhttp_add_header(headers, "Cache-Control", "no-store");
     evhttp_add_header(headers, "X-Content-Type-Options", "nosniff");
     for (struct evkeyval *own = exchange->request.headers.tqh_first; own; own = own->next.tqe_next)
@@ -221,6 +229,10 @@ static void end(struct http_exchange *exchange)
     stop_watching(exchange);
     event_del(request->wake);
     exchange->ended = true;
+    evbuffer_drain(request->body, evbuffer_get_length(request->body)); /* the answer may wait for long */
+    exchange->owner->body_bytes -= exchange->body_bytes;
+    exchange->body_bytes = 0;
+    http_connection_rest(exchange->tracked, request->caller.name != NULL);
     bufferevent_set_timeouts(stream_of(exchange), &exchange->owner->idle_timeout, &last_write_timeout);
     evhttp_request_set_on_complete_cb(exchange->incoming, on_complete, exchange);
     if (request->streaming)
@@ -294,6 +306,7 @@ static struct http_exchange *create(struct http_exchanges *owner, struct evhttp_
     exchange->owner = owner;
     exchange->incoming = incoming;
     exchange->connection = connection;
+    exchange->tracked = http_connection_take(owner->connections, connection);
     exchange->fd = bufferevent_getfd(stream_of(exchange));
     exchange->watch = memory_require(event_new(base, exchange->fd, EV_READ, on_readable, exchange));
     exchange->recheck = memory_require(evtimer_new(base, on_readable, exchange));
@@ -314,18 +327,36 @@ static void handle_on_worker(void *argument)
     http_request_finish(&exchange->request);
 }
 
+/* Returns NULL, or why it is not handled now. */
+static const char *hand_over(struct http_exchange *exchange)
+{
+    struct http_exchanges *owner = exchange->owner;
+    size_t len = evbuffer_get_length(exchange->request.body);
+
+    if (owner->halted)
+        return "the daemon is stopping";
+    if (len > SMALL_BODY) {
+        if (owner->body_bytes && owner->body_bytes + len > BODIES_MAX)
+            return "too busy: too many large requests are being handled";
+        owner->body_bytes += exchange->body_bytes = len;
+    }
+    return workers_run(owner->workers, handle_on_worker, exchange)
+               ? NULL
+               : "too busy: no thread is free for the request";
+}
+
 void http_exchanges_begin(struct evhttp_request *incoming, void *context)
 {
     struct http_exchanges *owner = context;
     struct http_exchange *exchange = create(owner, incoming);
 
-    evhttp_connection_set_closecb(exchange->connection, on_close, exchange);
+    http_connection_watch(exchange->tracked, on_close, exchange);
     bufferevent_set_timeouts(stream_of(exchange), NULL, NULL); /* a tail may be quiet or stopped for days */
     event_add(exchange->watch, NULL);
-    if (!owner->halted && workers_run(owner->workers, handle_on_worker, exchange))
+    const char *refusal = hand_over(exchange);
+    if (!refusal)
         return;
-    http_fail(&exchange->request, HTTP_STATUS_UNAVAILABLE, "%s",
-              owner->halted ? "the daemon is stopping" : "too busy: no thread is free for the request");
+    http_fail(&exchange->request, HTTP_STATUS_UNAVAILABLE, "%s", refusal);
     http_request_finish(&exchange->request);
 }
 

@@ -3,18 +3,20 @@
 #ifndef SERVER_HTTP_EXCHANGE_H
 #define SERVER_HTTP_EXCHANGE_H
 
-#include "server/http_router.h"
+#include "server/http_connections.h"
 #include "server/workers.h"
 
 #include <event2/http.h>
 
-/* The caller sets the first three members and zeroes the rest. */
+/* The caller sets the first four members and zeroes the rest. */
 struct http_exchanges {
     struct http_router *router;
+    struct http_connections *connections;
     struct workers *workers;
     struct timeval idle_timeout;
 
     struct http_exchange *open;
+    size_t body_bytes; /* of the large requests among them */
     bool halted;
 };
 

@@ -28,14 +28,12 @@ static int identify_local(const struct access *access, struct http_request *requ
     return 0;
 }
 
-static int identify_token(const struct access *access, const struct http_request *request, bool may_be_new,
-                          struct identity *identity, struct cms_error *err)
+int http_identify_token(const struct access *access, struct token_keeper *tokens, const char *digest,
+                        bool may_be_new, struct identity *identity, struct cms_error *err)
 {
-    if (access_identify_token(access, request->sender_digest, identity, err) == 0)
+    if (access_identify_token(access, digest, identity, err) == 0)
         return 0;
-    return request->tokens
-               ? token_keeper_identify(request->tokens, request->sender_digest, may_be_new, identity, err)
-               : -1;
+    return tokens ? token_keeper_identify(tokens, digest, may_be_new, identity, err) : -1;
 }
 
 static int identify_remote(const struct access *access, struct http_request *request, struct cms_error *err)
@@ -47,7 +45,8 @@ static int identify_remote(const struct access *access, struct http_request *req
     request->caller.host = request->peer_address;
     if (token) {
         access_digest(span_of(token), request->sender_digest);
-        return identify_token(access, request, span_starts_with(span_of(token), TOKEN_PREFIX), identity, err);
+        return http_identify_token(access, request->tokens, request->sender_digest,
+                                   span_starts_with(span_of(token), TOKEN_PREFIX), identity, err);
     }
     if (credential) {
         if (access_identify_munge(access, credential, request->method, request->path, identity, err) < 0)
@@ -99,7 +98,8 @@ bool http_sender_keeps_role(const struct access *access, const struct http_reque
 {
     struct identity now = { .role = request->sender_role };
 
-    if (request->sender_digest[0] && identify_token(access, request, false, &now, NULL) < 0)
+    if (request->sender_digest[0] &&
+        http_identify_token(access, request->tokens, request->sender_digest, false, &now, NULL) < 0)
         return false;
     if (request->sender_uid >= 0 && checks_users)
         access_identify_user(access, (uid_t)request->sender_uid, &now);

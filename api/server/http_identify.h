@@ -7,6 +7,10 @@
 
 /* Fills in the request's caller, by its socket, Authorization header or certificate. */
 bool http_identify(const struct access *access, struct http_request *request);
+/* Among the configuration's tokens and those of the keeper, which may be NULL. With may_be_new it may wait.
+ */
+int http_identify_token(const struct access *access, struct token_keeper *tokens, const char *digest,
+                        bool may_be_new, struct identity *identity, struct cms_error *err);
 /* For a request that is being handled; from any thread. Looking a user up may wait for the directory service.
  */
 bool http_sender_keeps_role(const struct access *access, const struct http_request *request,

@@ -2,12 +2,20 @@
  * sends any of it. */
 #include "server/http_refusals.h"
 
-#include "common/span.h"
+#include "server/http.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/socket.h>
+
+#include <event2/bufferevent_ssl.h>
+#include <openssl/err.h>
+#include <openssl/ssl.h>
 
 #define PAGE_END "</BODY></HTML>\n"
+#define ANSWER                                                                                               \
+    "HTTP/1.1 %ld %s\r\nContent-Type: application/json\r\nConnection: close\r\nContent-Length: "             \
+    "%zu\r\n\r\n%s"
 #define STATUS_START "<TITLE>"
 enum {
     MAX_PAGE_SIZE = 512
@@ -58,13 +66,26 @@ static void on_output(struct evbuffer *output, const struct evbuffer_cb_info *ch
         evbuffer_drain(output, evbuffer_get_length(output));
         evbuffer_freeze(output, 1);
     }
-    evbuffer_add_printf(output,
-                        "HTTP/1.1 %ld %s\r\nContent-Type: application/json\r\nConnection: close\r\n"
-                        "Content-Length: %zu\r\n\r\n%s",
-                        refusal->status, refusal->phrase, strlen(body), body);
+    evbuffer_add_printf(output, ANSWER, refusal->status, refusal->phrase, strlen(body), body);
 }
 
 void http_refusals_rewrite(struct evbuffer *output, int *max_body_mib)
 {
     evbuffer_add_cb(output, on_output, max_body_mib);
+}
+
+void http_refusals_send_busy(struct bufferevent *stream, const char *cause)
+{
+    SSL *ssl = bufferevent_openssl_get_ssl(stream);
+    char body[MAX_PAGE_SIZE / 2], answer[MAX_PAGE_SIZE];
+
+    if (evbuffer_get_length(bufferevent_get_output(stream)))
+        return;
+    snprintf(body, sizeof(body), "{\"error\":\"too busy: %s\"}\n", cause);
+    int len = snprintf(answer, sizeof(answer), ANSWER, (long)HTTP_STATUS_UNAVAILABLE, "Service Unavailable",
+                       strlen(body), body);
+    if (!ssl)
+        send(bufferevent_getfd(stream), answer, (size_t)len, MSG_DONTWAIT);
+    else if (SSL_is_init_finished(ssl) && SSL_write(ssl, answer, len) <= 0)
+        ERR_clear_error();
 }

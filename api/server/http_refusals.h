@@ -1,8 +1,9 @@
-/* http_refusals.h - turns the HTML pages with which evhttp refuses a malformed request into JSON errors. */
+/* http_refusals.h - JSON errors for requests that never reach the router, in place of evhttp's HTML pages. */
 #ifndef SERVER_HTTP_REFUSALS_H
 #define SERVER_HTTP_REFUSALS_H
 
 #include <event2/buffer.h>
+#include <event2/bufferevent.h>
 
 enum {
     HTTP_DEFAULT_BODY_MIB = 8,
@@ -11,5 +12,7 @@ enum {
 
 /* Takes the output of a new connection's socket bufferevent, and borrows the limit on bodies. */
 void http_refusals_rewrite(struct evbuffer *output, int *max_body_mib);
+/* The last words to a connection that is about to be closed: a 503, if it can take one at once. */
+void http_refusals_send_busy(struct bufferevent *stream, const char *cause);
 
 #endif

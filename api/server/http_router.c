@@ -84,6 +84,19 @@ void http_router_review(struct http_router *router, bool checks_users)
     pthread_rwlock_unlock(&router->access_lock);
 }
 
+bool http_router_knows_token(struct http_router *router, struct span token)
+{
+    char digest[ACCESS_DIGEST_SIZE];
+    struct identity identity;
+
+    if (pthread_rwlock_tryrdlock(&router->access_lock) != 0)
+        return false;
+    access_digest(token, digest);
+    bool is_known = http_identify_token(router->access, router->tokens, digest, false, &identity, NULL) == 0;
+    pthread_rwlock_unlock(&router->access_lock);
+    return is_known;
+}
+
 void route_routes(struct http_request *request, void *context)
 {
     const struct http_router *router = context;

@@ -22,6 +22,8 @@ void http_router_set_guards(struct http_router *router, struct token_keeper *tok
 /* Ends the running requests, such as tails, of senders who have lost their token or, with checks_users, role.
  */
 void http_router_review(struct http_router *router, bool checks_users);
+/* Never waits, so it may say no to a token that is good. */
+bool http_router_knows_token(struct http_router *router, struct span token);
 /* GET /v1/routes, with the router as its context. */
 void route_routes(struct http_request *request, void *context);
 

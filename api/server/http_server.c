@@ -6,6 +6,7 @@
 #include "server/http_sockets.h"
 #include "server/memory.h"
 #include "server/report.h"
+#include "server/resources.h"
 
 #include <errno.h>
 #include <semaphore.h>
@@ -16,6 +17,7 @@
 #include <event2/listener.h>
 #include <event2/thread.h>
 
+#define CROWDING_LINGERS (2 * USEC_PER_SEC) /* so that hovering at the limit is one outage */
 #define FAREWELL_LIMIT (500 * USEC_PER_MSEC)
 enum {
     MAX_SINGLE_WRITE = 1 << 20
@@ -30,6 +32,8 @@ struct http_server {
     struct evhttp_bound_socket **bound; /* one for each socket */
     struct http_exchanges exchanges;
     struct event *resume, *halt, *farewell;
+    struct outage crowding;
+    int64_t crowded_at; /* clock_steady() */
     sem_t has_halted;
     int64_t farewell_deadline;
     int max_body_mib;
@@ -42,13 +46,39 @@ static const struct timeval accept_pause = { .tv_usec = 100000 }, farewell_inter
 /* evhttp takes the one context that a listener's callbacks have. */
 static _Thread_local struct http_server *server_of_loop;
 
+static void note_crowding(struct http_server *server, int cause)
+{
+    struct cms_error text;
+
+    cms_error_set(&text, cause, "cannot accept an HTTP connection: %s", strerror(cause));
+    outage_begin(&server->crowding, text.text);
+    server->crowded_at = clock_steady();
+    if (!event_pending(server->resume, EV_TIMEOUT, NULL))
+        event_add(server->resume, &accept_pause);
+}
+
 /* Out of descriptors, the listener stays readable: without a pause the loop would spin. */
 static void on_accept_error(struct evconnlistener *listener, void *unused)
 {
     (void)unused;
-    report_limited("cannot accept an HTTP connection: %s", strerror(errno));
+    note_crowding(server_of_loop, errno);
     evconnlistener_disable(listener);
-    event_add(server_of_loop->resume, &accept_pause);
+}
+
+/* Connections wait in the backlog of a listener that is paused. */
+static void pace_listeners(struct http_server *server, bool may_resume)
+{
+    for (size_t i = 0; i < server->sockets.count; i++) {
+        const struct http_socket *opened = &server->sockets.items[i];
+        struct evconnlistener *listener = evhttp_bound_socket_get_listener(server->bound[i]);
+        if (!resources_have_descriptor(opened->fd,
+                                       opened->path ? RESERVE_OF_LOCAL_CALLERS : RESERVE_OF_REMOTE_CALLERS)) {
+            note_crowding(server, EMFILE);
+            evconnlistener_disable(listener);
+        } else if (may_resume) {
+            evconnlistener_enable(listener);
+        }
+    }
 }
 
 static void on_resume(evutil_socket_t fd, short what, void *context)
@@ -56,8 +86,12 @@ static void on_resume(evutil_socket_t fd, short what, void *context)
     struct http_server *server = context;
 
     (void)fd, (void)what;
-    for (size_t i = 0; i < server->sockets.count; i++)
-        evconnlistener_enable(evhttp_bound_socket_get_listener(server->bound[i]));
+    http_connections_shed(server->exchanges.connections);
+    pace_listeners(server, true);
+    if (clock_steady() - server->crowded_at > CROWDING_LINGERS)
+        outage_end(&server->crowding);
+    else
+        event_add(server->resume, &accept_pause);
 }
 
 static struct evhttp *http_of(const struct http_server *server, size_t socket)
@@ -93,6 +127,8 @@ static struct bufferevent *prepare_stream(struct http_server *server, struct buf
 {
     bufferevent_set_max_single_write(memory_require(stream), MAX_SINGLE_WRITE);
     http_refusals_rewrite(bufferevent_get_output(stream), &server->max_body_mib);
+    http_connections_admit(server->exchanges.connections, stream);
+    pace_listeners(server, false);
     return stream;
 }
 
@@ -157,6 +193,7 @@ static int set_up_loop(struct http_server *server, struct cms_error *err)
     server->resume = memory_require(evtimer_new(server->base, on_resume, server));
     server->halt = memory_require(evtimer_new(server->base, on_halt, server));
     server->farewell = memory_require(evtimer_new(server->base, on_farewell, server));
+    server->exchanges.connections = http_connections_create(server->base);
     set_up_http(server);
     return 0;
 }
@@ -168,6 +205,7 @@ struct http_server *http_server_create(struct endpoints endpoints, struct http_l
     int result = 0;
 
     pthread_mutex_init(&server->tls_lock, NULL);
+    server->crowding.subject = "API";
     sem_init(&server->has_halted, 0, 0);
     server->max_body_mib = limits.max_body_mib ? limits.max_body_mib : HTTP_DEFAULT_BODY_MIB;
     server->exchanges.workers = workers_create(limits.max_threads);
@@ -201,11 +239,21 @@ static void *run_loop(void *context)
 int http_server_start(struct http_server *server, struct http_router *router, struct cms_error *err)
 {
     server->exchanges.router = router;
+    http_connections_set_router(server->exchanges.connections, router);
     int failure = pthread_create(&server->thread, NULL, run_loop, server);
     if (failure)
         return cms_error_set(err, failure, "cannot start a thread: %s", strerror(failure));
     server->running = true;
     return 0;
+}
+
+json_t *http_server_status(struct http_server *server, json_t *problems)
+{
+    struct cms_error cause;
+
+    if (outage_get(&server->crowding, &cause))
+        report_add_problem(problems, server->crowding.subject, cause.text);
+    return http_connections_status(server->exchanges.connections);
 }
 
 bool http_server_halt(struct http_server *server, int64_t timeout)
@@ -234,6 +282,7 @@ void http_server_destroy(struct http_server *server)
         http_exchanges_drop(&server->exchanges);
         evhttp_free(server->plain);
         evhttp_free(server->secure);
+        http_connections_destroy(server->exchanges.connections);
         event_free(server->resume);
         event_free(server->halt);
         event_free(server->farewell);

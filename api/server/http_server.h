@@ -23,6 +23,8 @@ struct http_server *http_server_create(struct endpoints endpoints, struct http_l
 void http_server_set_tls(struct http_server *server, SSL_CTX *context);
 /* The router must outlive the server. */
 int http_server_start(struct http_server *server, struct http_router *router, struct cms_error *err);
+/* From any thread, while handlers may run. */
+json_t *http_server_status(struct http_server *server, json_t *problems);
 /* Closes the listening sockets and asks every handler to return. Returns whether they all did within
  * timeout (microseconds). */
 bool http_server_halt(struct http_server *server, int64_t timeout);

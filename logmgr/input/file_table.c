@@ -1,6 +1,7 @@
 #include "logmgr/input/file_table.h"
 
 #include "server/memory.h"
+#include "server/resources.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -255,7 +256,7 @@ int followed_file_open(struct file_table *table, struct followed_file *file)
     if (file->fd >= 0 || !file->path)
         return file->fd;
     int fd = file_table_open_path(table, file->path, file->cursor.id);
-    if (fd >= 0 && kept_open < input_descriptor_limit() / 4) {
+    if (fd >= 0 && kept_open < resources_descriptor_limit() / 4) {
         file->fd = fd;
         kept_open++;
     }

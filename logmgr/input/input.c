@@ -6,11 +6,9 @@
 #include "server/memory.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <poll.h>
 #include <stdio.h>
 #include <sys/eventfd.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #define RETRY_INTERVAL (20 * USEC_PER_MSEC)
@@ -67,7 +65,7 @@ struct input *input_start(const struct input_settings *settings, struct journal 
     struct cms_error cause;
 
     buffer_printf(&name, "%s input %s", settings->type_name, settings->place);
-    input->outage.subject = input->name = memory_copy_text(buffer_text(&name));
+    input->outage.subject = input->crowding.subject = input->name = memory_copy_text(buffer_text(&name));
     buffer_release(&name);
     input->settings = settings;
     input->journal = journal;
@@ -136,9 +134,9 @@ json_t *input_status(struct input *input, json_t *problems)
 
     if (transport_of(input)->open_count_name)
         json_object_set_new(status, transport_of(input)->open_count_name, json_integer(input->open_count));
-    if (settings->tls_context)
+    if (settings->tls_context || settings->type == INPUT_RELP)
         json_object_set_new(status, "refused", json_integer(input->refused));
-    if (outage_get(&input->outage, &cause))
+    if (outage_get(&input->outage, &cause) || outage_get(&input->crowding, &cause))
         add_problem(input, problems, cause.text);
     if (input->last_drop && clock_steady() - input->last_drop < DROPS_STAY_NEWS)
         add_problem(input, problems, "messages were dropped in the last minute");
@@ -209,11 +207,4 @@ bool input_sleep(struct input *input, int64_t duration)
 {
     poll(&(struct pollfd){ .fd = input->stop_fd, .events = POLLIN }, 1, (int)(duration / USEC_PER_MSEC));
     return !input->stopping;
-}
-
-int input_descriptor_limit(void)
-{
-    struct rlimit limit;
-
-    return getrlimit(RLIMIT_NOFILE, &limit) < 0 || limit.rlim_cur > INT_MAX ? INT_MAX : (int)limit.rlim_cur;
 }

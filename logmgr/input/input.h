@@ -22,7 +22,7 @@ struct input {
 
     /* For cms status. */
     char *name;
-    struct outage outage;
+    struct outage outage, crowding;
     _Atomic int64_t received, dropped, refused;
     _Atomic int64_t open_count; /* of connections or files */
     _Atomic int64_t last_drop;  /* clock_steady(), or 0 */
@@ -73,7 +73,5 @@ void input_count_drops(struct input *input, uint64_t count);
 
 /* Returns false, early, if the input is stopping. */
 bool input_sleep(struct input *input, int64_t duration);
-/* The most descriptors that this process may open. */
-int input_descriptor_limit(void);
 
 #endif

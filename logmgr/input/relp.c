@@ -1,8 +1,9 @@
 /* relp.c - RELP through librelp, an engine for each input. librelp acknowledges a message as soon as our
  * callback returns, whatever it returns. So the callback returns only once the journal has the message. */
 #include "common/clock.h"
-#include "logmgr/input/input.h"
+#include "logmgr/input/relp_warden.h"
 #include "server/memory.h"
+#include "server/resources.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -18,6 +19,7 @@ enum {
 
 struct relp {
     relpEngine_t *engine;
+    struct relp_warden *warden;
     int shutdown; /* the engine reads it; only its own thread sets it, in the signal handler */
     bool uses_openssl;
     bool running;
@@ -52,11 +54,13 @@ static void on_error(void *context, char *object, char *text, relpRetVal code)
 {
     struct input *input = context;
     struct relp *relp = input ? input->state : NULL;
+    bool sender_left =
+        code == RELP_RET_SESSION_BROKEN || (code == RELP_RET_IO_ERR && strstr(text, "Broken pipe"));
 
     (void)object;
     if (relp && !relp->running) {
         cms_error_set(&relp->listen_error, EINVAL, "%s", text);
-    } else if (relp && code != RELP_RET_SESSION_BROKEN) { /* senders come and go */
+    } else if (relp && !sender_left) {
         report_limited("%s: %s", input->name, text);
     }
 }
@@ -154,7 +158,7 @@ static int open_relp(struct input *input, struct cms_error *err)
         if (add_listener(input, &endpoints.items[i], err) < 0)
             return -1;
         /* librelp asks for 55, and after a restart every node connects at once. */
-        ip_endpoint_widen_backlog(&endpoints.items[i], input_descriptor_limit());
+        ip_endpoint_widen_backlog(&endpoints.items[i], resources_descriptor_limit());
     }
     return 0;
 }
@@ -165,6 +169,7 @@ static void run_relp(struct input *input)
     sigset_t wake;
 
     relp->running = true;
+    relp->warden = relp_warden_start(input);
     this_threads_input = input;
     sigemptyset(&wake);
     sigaddset(&wake, WAKE_SIGNAL);
@@ -196,6 +201,7 @@ static void close_relp(struct input *input)
 {
     struct relp *relp = input->state;
 
+    relp_warden_stop(relp->warden);
     openssl_engines -= relp->uses_openssl;
     if (relp->engine && openssl_engines)
         keep_openssl_context(relp->engine, relp->uses_openssl);
@@ -205,5 +211,9 @@ static void close_relp(struct input *input)
 }
 
 const struct transport relp_transport = {
-    .open = open_relp, .run = run_relp, .interrupt = interrupt_relp, .close = close_relp
+    .open_count_name = "connections",
+    .open = open_relp,
+    .run = run_relp,
+    .interrupt = interrupt_relp,
+    .close = close_relp,
 };

@@ -2,9 +2,9 @@
 #include "common/clock.h"
 #include "logmgr/input/connection.h"
 #include "server/memory.h"
+#include "server/resources.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <sys/epoll.h>
 #include <sys/queue.h>
 #include <unistd.h>
@@ -12,11 +12,11 @@
 enum {
     EVENTS = 256,
     ACCEPTS_A_TURN = 64,
+    RESUMES_A_TURN = 64, /* a handshake takes a millisecond, in which no other sender is read */
     BATCH_BYTES = 128 << 10,
     LEFTOVERS_MAX = 32 << 20, /* of all connections; beyond it the stalest large ones are cut */
     SMALL_LEFTOVER = 1024,
     HANDSHAKES_MAX = 1024, /* each takes some 50 KiB; beyond it new ones wait, and stale ones are closed */
-    SPARE_DESCRIPTORS = 256,
 };
 
 #define TICK (100 * USEC_PER_MSEC)
@@ -159,24 +159,12 @@ static void set_accepting(struct server *server, bool accepting)
         watch(server, EPOLL_CTL_MOD, server->listeners[i], accepting ? EPOLLIN : 0, server);
 }
 
-/* The journal and the database must never find the descriptors used up by senders. */
-static bool has_spare_descriptors(const struct server *server)
-{
-    int limit = input_descriptor_limit();
-    int lowest_free = fcntl(server->epoll_fd, F_DUPFD_CLOEXEC, 0);
-
-    if (lowest_free < 0)
-        return false;
-    close(lowest_free);
-    return lowest_free < limit - (limit / 4 < SPARE_DESCRIPTORS ? limit / 4 : SPARE_DESCRIPTORS);
-}
-
 /* Returns 0, or why no more can be accepted now. */
 static int accept_client(struct server *server, int listener)
 {
     union ip_endpoint peer;
 
-    if (!has_spare_descriptors(server))
+    if (!resources_have_descriptor(server->epoll_fd, RESERVE_OF_SENDERS))
         return EMFILE;
     int fd = accept4(listener, &peer.any, &(socklen_t){ sizeof(peer) }, SOCK_NONBLOCK | SOCK_CLOEXEC);
     if (fd < 0)
@@ -248,7 +236,9 @@ static void resume_handshakes(struct server *server)
     struct client *client;
 
     /* Newest first, so that a crowd that has stalled does not stand before a sender who has just come. */
-    while ((client = TAILQ_LAST(&server->queues[QUEUE_DEFERRED], client_queue))) {
+    for (int resumed = 0;
+         resumed < RESUMES_A_TURN && (client = TAILQ_LAST(&server->queues[QUEUE_DEFERRED], client_queue));
+         resumed++) {
         struct client *stalest = TAILQ_FIRST(&server->queues[QUEUE_HANDSHAKE]);
         if (server->lengths[QUEUE_HANDSHAKE] >= HANDSHAKES_MAX) {
             if (server->now - stalest->last_read < HANDSHAKE_GRACE)
@@ -266,7 +256,9 @@ static void take_turn(struct server *server)
     struct epoll_event events[EVENTS];
     bool has_timers =
         !server->accepting || server->lengths[QUEUE_UNFINISHED] || server->lengths[QUEUE_DEFERRED];
-    int count = epoll_wait(server->epoll_fd, events, EVENTS, has_timers ? (int)(TICK / USEC_PER_MSEC) : -1);
+    bool can_resume = server->lengths[QUEUE_DEFERRED] && server->lengths[QUEUE_HANDSHAKE] < HANDSHAKES_MAX;
+    int timeout_ms = can_resume ? 0 : has_timers ? (int)(TICK / USEC_PER_MSEC) : -1;
+    int count = epoll_wait(server->epoll_fd, events, EVENTS, timeout_ms);
     int64_t last_tick = server->now / TICK;
 
     server->now = clock_steady();
@@ -276,7 +268,8 @@ static void take_turn(struct server *server)
         else if (events[i].data.ptr)
             serve(server, events[i].data.ptr);
     }
-    if (!server->accepting && server->now / TICK != last_tick && has_spare_descriptors(server)) {
+    if (!server->accepting && server->now / TICK != last_tick &&
+        resources_have_descriptor(server->epoll_fd, RESERVE_OF_SENDERS)) {
         set_accepting(server, true);
         accept_clients(server, ACCEPTS_A_TURN);
     }

@@ -1,14 +1,18 @@
 /* journal.c - the journal's settings, its life from open to close, and what it says about itself. */
 #include "logmgr/journal/internal.h"
 
+#include "common/clock.h"
 #include "common/text.h"
 #include "server/memory.h"
 #include "server/thread.h"
 
 #include <errno.h>
 #include <sys/param.h>
+#include <sys/statvfs.h>
 
 #define GIB (INT64_C(1) << 30)
+#define SHORTEST_SAMPLE (10 * USEC_PER_SEC)
+#define LONGEST_SAMPLE (600 * USEC_PER_SEC)
 
 static const struct config_key keys[] = {
     { .name = "dir",
@@ -143,6 +147,34 @@ static void add_problem(json_t *problems, const struct outage *outage)
     buffer_release(&text);
 }
 
+/* Bytes a second, over the segments that this run began lately. With lock held. */
+static double growth_rate(const struct journal *journal)
+{
+    int64_t now = clock_now(), since = now;
+    double bytes = 0;
+
+    for (const struct segment *segment = segments_last(journal); segment->first >= journal->run_start;
+         segment = segment->prev) {
+        if (now - since >= SHORTEST_SAMPLE && now - segment->created > LONGEST_SAMPLE)
+            break;
+        bytes += (double)segment->written.size;
+        since = segment->written.size ? segment->created : since;
+        if (segment == journal->segments)
+            break;
+    }
+    return bytes * USEC_PER_SEC / (double)MAX(now - since, SHORTEST_SAMPLE);
+}
+
+/* On a full disk the stored segments make way. */
+static json_int_t find_room(const struct journal *journal, json_int_t below_limit, json_int_t stored_bytes)
+{
+    struct statvfs disk;
+
+    if (fstatvfs(journal->folder.fd, &disk) == 0)
+        below_limit = MIN(below_limit, (json_int_t)(disk.f_bavail * disk.f_frsize) + stored_bytes);
+    return MAX(below_limit, 0);
+}
+
 json_t *journal_status(struct journal *journal, json_t *problems)
 {
     json_int_t bytes = 0, files = 0;
@@ -154,6 +186,7 @@ json_t *journal_status(struct journal *journal, json_t *problems)
     }
     json_int_t unstored = (json_int_t)journal->unstored_bytes, limit = journal->limits.max_size;
     json_int_t cut = (json_int_t)journal->cut_bytes, damaged = (json_int_t)journal->damaged_reads;
+    double rate = growth_rate(journal);
     pthread_mutex_unlock(&journal->lock);
 
     if (unstored >= limit)
@@ -162,7 +195,12 @@ json_t *journal_status(struct journal *journal, json_t *problems)
     add_problem(problems, &journal->write_failure);
     add_problem(problems, &journal->sync_failure);
     add_problem(problems, &journal->keeper_failure);
-    return memory_require(json_pack("{sI sI sI sI sI sI}", "bytes", bytes, "unstored_bytes", unstored,
-                                    "max_bytes", limit, "segments", files, "cut_bytes", cut, "damaged_reads",
-                                    damaged));
+    json_t *status = memory_require(json_pack("{sI sI sI sI sI sI}", "bytes", bytes, "unstored_bytes",
+                                              unstored, "max_bytes", limit, "segments", files, "cut_bytes",
+                                              cut, "damaged_reads", damaged));
+    json_int_t room = find_room(journal, limit - unstored, bytes - unstored);
+    json_object_set_new(status, "room_bytes", json_integer(room));
+    if (rate > 0)
+        json_object_set_new(status, "lasts_seconds", json_integer((json_int_t)((double)room / rate)));
+    return status;
 }

@@ -1,5 +1,6 @@
 #include "logmgr/query/answer.h"
 
+#include "common/clock.h"
 #include "common/text.h"
 #include "server/memory.h"
 
@@ -13,8 +14,10 @@ int answer_send(struct answer *answer, struct cms_error *err)
 {
     memory_require_buffer(&answer->lines);
     if (buffer_len(&answer->lines) && !answer->is_cut) {
+        int64_t start = clock_steady();
         answer->has_begun = true;
         answer->is_cut = http_write(answer->http, buffer_span(&answer->lines), answer->timeout) < 0;
+        answer->deadline += clock_steady() - start;
     }
     buffer_clear(&answer->lines);
     if (answer->is_cut)

@@ -7,7 +7,8 @@
 
 struct answer {
     struct http_request *http;
-    int64_t timeout; /* as for http_write() */
+    int64_t timeout;  /* as for http_write() */
+    int64_t deadline; /* on clock_steady(); it moves on by the time that sending takes */
     struct buffer lines;
     bool has_begun; /* something was sent */
     bool is_cut;    /* nothing more can be */

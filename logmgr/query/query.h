@@ -10,6 +10,7 @@ struct query_settings {
     int64_t threads;     /* that one search may use */
     int64_t cache_size;  /* for word filters */
     int64_t max_running; /* further searches wait their turn */
+    int64_t time_limit;  /* for one search, not counting its waits for the client */
     int64_t stall_limit; /* a search whose client reads nothing for this long is ended */
 };
 

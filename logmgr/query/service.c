@@ -1,6 +1,7 @@
 #include "logmgr/query/service.h"
 
 #include "common/clock.h"
+#include "common/units.h"
 #include "logmgr/store/block_table.h"
 #include "server/job_owner.h"
 #include "server/memory.h"
@@ -30,6 +31,7 @@ int query_settings_read(const config_setting_t *group, struct query_settings *se
         { "threads", SETTING_NUMBER, offsetof(struct query_settings, threads), .min = 1, .max = MAX_THREADS },
         { "cache_size", SETTING_SIZE, offsetof(struct query_settings, cache_size), .min = 0 },
         { "max_running", SETTING_NUMBER, offsetof(struct query_settings, max_running), .min = 1, .max = 100 },
+        { "time_limit", SETTING_DURATION, offsetof(struct query_settings, time_limit), .min = USEC_PER_MSEC },
         { "stall_limit", SETTING_DURATION, offsetof(struct query_settings, stall_limit),
           .min = USEC_PER_SEC },
     };
@@ -37,6 +39,7 @@ int query_settings_read(const config_setting_t *group, struct query_settings *se
     *settings = (struct query_settings){ .threads = usable_cores(),
                                          .cache_size = 32 << 20,
                                          .max_running = 16,
+                                         .time_limit = 1800 * USEC_PER_SEC,
                                          .stall_limit = 600 * USEC_PER_SEC };
     return config_read_group(group, keys, ARRAY_SIZE(keys), settings, err);
 }
@@ -90,9 +93,16 @@ json_t *query_service_status(struct query_service *service)
                      "cache_bytes", (json_int_t)word_cache_bytes(service->cache));
 }
 
-static bool is_gone(const void *http)
+static bool is_late(const struct answer *answer)
 {
-    return http_is_gone(http);
+    return clock_steady() > answer->deadline;
+}
+
+static bool must_end(const void *context)
+{
+    const struct answer *answer = context;
+
+    return http_is_gone(answer->http) || is_late(answer);
 }
 
 /* Users without a role, who are many and may stop reading, leave half of the turns to the others. */
@@ -103,17 +113,17 @@ static bool is_full(const struct query_service *service, const struct http_reque
     return service->running >= (job_owner_is_confined(http_caller(http)) ? (turns + 1) / 2 : turns);
 }
 
-static bool wait_for_turn(struct query_service *service, const struct http_request *http,
-                          struct query_settings *settings)
+static bool wait_for_turn(struct query_service *service, const struct answer *answer)
 {
+    const struct http_request *http = answer->http;
+
     pthread_mutex_lock(&service->lock);
     service->waiting++;
-    while (is_full(service, http) && !http_is_gone(http))
+    while (is_full(service, http) && !must_end(answer))
         clock_wait(&service->turn, &service->lock, clock_steady() + CANCEL_POLL);
     bool has_turn = !is_full(service, http);
     service->waiting--;
     service->running += has_turn;
-    *settings = service->settings;
     pthread_mutex_unlock(&service->lock);
     return has_turn;
 }
@@ -138,31 +148,29 @@ static int run_search(struct scan *scan, const struct query_request *request, st
     return result < 0 ? -1 : scan_check(scan, err) < 0;
 }
 
-static int try_search(struct query_service *service, const struct query_request *request,
+static int try_search(struct query_service *service, const struct query_request *request, unsigned threads,
                       struct answer *answer, struct stored_places *places, struct cms_error *err)
 {
-    struct query_settings settings;
     struct filter_bounds recent = search_silence_bounds(request);
     struct scan_setup setup = { .database = service->context.database,
                                 .cache = service->cache,
                                 .spill_dir = service->spill_dir,
+                                .threads = threads,
                                 .filter = request->filter,
                                 .jobs = &request->jobs,
                                 .ownership = request->ownership,
                                 .roster = request->roster,
                                 .listed = request->context || request->only_new ? &BOUNDS_OPEN : NULL,
-                                .cancel = { is_gone, answer->http } };
+                                .cancel = { must_end, answer } };
     int64_t began = clock_steady();
     int result = -1;
 
     if (store_flush(service->store, setup.cancel, err) < 0)
         return -1;
-    if (!wait_for_turn(service, answer->http, &settings))
+    if (!wait_for_turn(service, answer))
         return cms_error_set(err, ECANCELED, "interrupted");
     if (request->kind == QUERY_SILENT)
         setup.listed = &recent;
-    setup.threads = (unsigned)settings.threads;
-    answer->timeout = settings.stall_limit;
     struct scan *scan = scan_open(&setup, err);
     if (scan && (!places ||
                  block_table_places(scan_connection(scan), journal_id(service->journal), places, err) == 0))
@@ -175,14 +183,33 @@ static int try_search(struct query_service *service, const struct query_request 
     return result;
 }
 
+static int fail_as_late(int64_t time_limit, struct cms_error *err)
+{
+    struct buffer limit = { 0 };
+
+    units_add_duration(&limit, time_limit);
+    cms_error_set(err, E2BIG,
+                  "the search took over %s (logmgr.search.time_limit): narrow it by time, nodes or program",
+                  buffer_text(&limit));
+    buffer_release(&limit);
+    return -1;
+}
+
 /* A Galera node may fail under a search, and DDL on another node aborts it. */
 int query_service_search(struct query_service *service, const struct query_request *request,
                          struct answer *answer, struct stored_places *places, struct cms_error *err)
 {
     size_t notices = buffer_len(&answer->lines);
 
+    pthread_mutex_lock(&service->lock);
+    struct query_settings settings = service->settings;
+    pthread_mutex_unlock(&service->lock);
+    answer->timeout = settings.stall_limit;
+    answer->deadline = clock_steady() + settings.time_limit;
     for (int tries = 1;; tries++) {
-        int result = try_search(service, request, answer, places, err);
+        int result = try_search(service, request, (unsigned)settings.threads, answer, places, err);
+        if (result < 0 && errno == ECANCELED && is_late(answer))
+            return fail_as_late(settings.time_limit, err);
         if (result >= 0 || answer->has_begun || tries == SEARCH_TRIES ||
             !database_is_worth_retrying(service->context.database, errno))
             return result;

@@ -10,7 +10,7 @@ fails_with() {
 
 test_expect_success 'the status has the parts that the manual lists' '
     start_stack && wait_until status_is .ok true && status_is .daemon logmgrd &&
-    status_is "keys_unsorted | join(\" \")" "daemon version pid started ok problems intake inputs journal store relays query agents access"
+    status_is "keys_unsorted | join(\" \")" "daemon version pid started ok problems intake inputs journal store relays query agents access http process"
 '
 
 test_expect_success 'every refusal is JSON that names its cause' '

@@ -16,6 +16,7 @@ command -v munged >/dev/null || error 'munged is missing; "init/install-deps.sh 
 READERS='reader writer operator admin'
 cat >routes <<END
 lsta GET /v1/status $READERS
+lsta GET /metrics $READERS
 lsta GET /v1/routes $READERS
 lst GET /v1/token/digests relay writer operator admin
 la POST /v1/log user agent relay $READERS

@@ -1,0 +1,130 @@
+#!/bin/sh
+test_description='crowds, floods and endless input cost other senders nothing, and the manager under 300 MB'
+. "$(dirname "$0")/../lib.sh"
+. "$SOURCE_DIR/tests/e2e/access-lib.sh"
+
+if test "$(prlimit --nofile -o HARD --noheadings --raw)" -lt 12000; then
+    skip_all='needs a limit of 12,000 open files'
+    test_done
+fi
+
+RELP_OPEN='1 open 30 relp_version=0
+commands=syslog
+'
+
+# A new process, so that its peak is that of one case. The cap only keeps a failure from harming the machine.
+fresh_manager() {
+    kill_daemon logmgrd && resume_stack >/dev/null && prlimit -p "$(daemon_pid logmgrd)" --data=4000000000
+}
+
+stayed_small() {
+    peak=$(awk '$1 == "VmHWM:" { print int($2 * 1024 / 1e6) }' "/proc/$(daemon_pid logmgrd)/status") &&
+        echo "peak: $peak MB" && test "$peak" -lt 300
+}
+
+# crowd FILE PORT COUNT [OPTION]...: each connection sends the file.
+crowd() {
+    rm -f crowd.out && sent=$1 && shift &&
+        in_background sh -c 'exec python3 "$@" <"$0" >crowd.out' "$sent" "$SOURCE_DIR/tests/e2e/crowd.py" "$@" &&
+        CROWD=$! && wait_until 90 grep -q ready crowd.out
+}
+
+# A newcomer on each way in, and a search that finds them all.
+others_are_served() {
+    round=$((${round:-0} + 1)) && word=bystander${round}x &&
+        echo "<14>$word tcp" | timeout 20 python3 "$SOURCE_DIR/tests/e2e/send.py" tcp "$SYSLOG_PORT" &&
+        echo "<14>$word udp" | send udp "$SYSLOG_PORT" &&
+        echo "<14>$word tls" | timeout 20 python3 "$SOURCE_DIR/tests/e2e/send.py" tls "$TLS_PORT" &&
+        echo "<14>$word relp" | timeout 20 relp-send 127.0.0.1 "$RELP_PORT" &&
+        for url in "http://127.0.0.1:$HTTP_PORT" "$MANAGER"; do
+            printf '{"message":"%s %s"}%1000000s\n' "$word" "$url" '' >upload &&
+                output_is 200 status_of "$url/v1/log" -m 20 -H "$BEARER" --data-binary @upload || return
+        done && wait_until count_is 6 "$word"
+}
+
+# survives FILE PORT COUNT [OPTION]...
+survives() {
+    fresh_manager && crowd "$@" && others_are_served && stayed_small
+    survived=$? && kill "$CROWD" && return $survived
+}
+
+logged() {
+    wait_until grep -q "$1" "$STACK/log/logmgrd.log"
+}
+
+test_expect_success 'start a manager with every kind of input' '
+    start_tls_stack && TLS_PORT=$(free_port) && RELP_TLS_PORT=$(free_port) &&
+    BEARER="Authorization: Bearer $(cat stack/token)" &&
+    add_input "type = \"tls\"; address = \"127.0.0.1\"; port = $TLS_PORT; $(tls_group)" &&
+    add_input "type = \"relp\"; address = \"127.0.0.1\"; port = $RELP_TLS_PORT; $(tls_group)" &&
+    head -c 40000 /dev/zero | tr "\\0" x >long
+'
+
+test_expect_success '10,000 TCP senders that never end a line' '
+    { printf "100000 <14>" && cat long; } >frame && survives frame $SYSLOG_PORT 10000 --drip
+'
+
+test_expect_success '10,000 TLS senders that never end the handshake' '
+    survives /dev/null $TLS_PORT 10000 --tls start
+'
+
+test_expect_success '10,000 RELP connections that say nothing' '
+    survives /dev/null $RELP_PORT 10000
+'
+
+test_expect_success '10,000 RELP sessions that never end a frame' '
+    { printf "%s2 syslog 100000 " "$RELP_OPEN" && cat long; } >frame && survives frame $RELP_PORT 10000 --drip &&
+    logged "unfinished frames take too much memory"
+'
+
+test_expect_success '10,000 RELP connections that never end the TLS handshake' '
+    survives /dev/null $RELP_TLS_PORT 10000 --tls start && logged "too many sessions use TLS"
+'
+
+test_expect_success 'a RELP sender that reads no acknowledgements is cut off' '
+    fresh_manager && test_expect_code 1 timeout 60 python3 -c "if True:
+        import itertools, socket, sys
+        sock = socket.create_connection((\"127.0.0.1\", $RELP_PORT))
+        sock.sendall(sys.argv[1].encode())
+        for first in itertools.count(2, 1000):
+            sock.sendall(b\"\".join(b\"%d syslog 0\\n\" % n for n in range(first, first + 1000)))" "$RELP_OPEN" &&
+    logged "does not read its acknowledgements" && stayed_small
+'
+
+test_expect_success '10,000 strangers that never end an HTTP body' '
+    { printf "POST /v1/log HTTP/1.1\\r\\nContent-Length: 8000000\\r\\n\\r\\n" && cat long; } >request &&
+    survives request $HTTP_PORT 10000 --drip && logged "too many large requests"
+'
+
+test_expect_success 'strangers whose headers are tiny and many' '
+    { printf "GET / HTTP/1.1\\n" && yes a: | head -n 20000; } >request && survives request $HTTP_PORT 1000
+'
+
+test_expect_success '10,000 strangers that never end an HTTP header' '
+    printf "GET /v1/status HTTP/1.1\\r\\nSlow: " >request && survives request $HTTP_PORT 10000 --drip &&
+    logged "too many connections have shown no credentials"
+'
+
+test_expect_success '10,000 strangers that never end the HTTPS handshake' '
+    survives /dev/null ${MANAGER##*:} 10000 --tls start
+'
+
+test_expect_success 'an endless line, a flooding host and 300,000 new names, all at once' '
+    fresh_manager &&
+    in_background timeout 60 sh -c "tr \"\\\\0\" x </dev/zero | python3 \"\$0\" tcp $SYSLOG_PORT" "$SOURCE_DIR/tests/e2e/send.py" &&
+    endless=$! &&
+    in_background timeout 60 sh -c "yes \"<14>1 - noisy flood - - - again\" | python3 \"\$0\" tcp $SYSLOG_PORT" "$SOURCE_DIR/tests/e2e/send.py" &&
+    flood=$! && seq -f "<14>1 - new%.0f names - - - hello" 300000 | send tcp $SYSLOG_PORT &&
+    others_are_served && kill $endless $flood && wait_until 60 count_is 300000 -t names &&
+    status_is .intake.truncated 1 && status_is .intake.dropped 0 && stayed_small
+'
+
+test_expect_success '10,000 agents on HTTPS are normal use: none is refused' '
+    fresh_manager && client_conf swarm "token_file = \"stack/token\";" &&
+    echo "{\"host\":\"nid99999\",\"message\":\"readings\"}" >summary &&
+    in_background "$BUILD_DIR/tests/bench/agent-swarm" swarm.conf 10000 summary && swarm=$! &&
+    wait_until 90 status_is ".http.connections >= 10000" true && others_are_served &&
+    status_is .http.refused 0 && stayed_small && kill $swarm
+'
+
+test_done
