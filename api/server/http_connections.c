@@ -16,6 +16,7 @@
 #include <uthash.h>
 
 #define BEARER "\nAuthorization: Bearer "
+#define TOO_MANY_STRANGERS "too many connections have shown no credentials"
 #define UPLOAD_GRACE (10 * USEC_PER_SEC)
 #define NEWCOMER_GRACE USEC_PER_SEC
 enum {
@@ -25,6 +26,7 @@ enum {
     KNOWN_BYTES_MAX = 64 << 20,
     SMALL_REQUEST = 4096, /* takes no room, so that heartbeats and searches always get through */
     LINE_COST = 128,      /* of a header in libevent's memory, however short it is */
+    HANDSHAKE_ROUNDS = 10,
     SHED_AT_ONCE = 256
 };
 
@@ -39,6 +41,7 @@ struct seat {
     struct room *room; /* NULL if it is in none */
     size_t size;
     int64_t since;
+    uint64_t round; /* in which it was taken */
     TAILQ_ENTRY(seat) link;
 };
 
@@ -60,6 +63,7 @@ struct http_connections {
     struct bufferevent *arrival;
     struct event *tidy;
     struct room plain_strangers, tls_strangers, strangers_uploads, known_uploads;
+    uint64_t round; /* of making room for TLS */
     _Atomic int64_t open, refused;
 };
 
@@ -77,6 +81,7 @@ static void occupy(struct room *room, struct seat *seat, size_t size)
 {
     if (!seat->room) {
         *seat = (struct seat){ .connection = seat->connection, .room = room, .since = clock_steady() };
+        seat->round = seat->connection->all->round;
         TAILQ_INSERT_TAIL(&room->seats, seat, link);
     }
     seat->room->size += size - seat->size;
@@ -208,7 +213,7 @@ static void refuse(struct http_connection *connection, const char *cause)
 static void bound_strangers(struct room *room)
 {
     while (room->size > room->max_size)
-        refuse(TAILQ_FIRST(&room->seats)->connection, "too many connections have shown no credentials");
+        refuse(TAILQ_FIRST(&room->seats)->connection, TOO_MANY_STRANGERS);
 }
 
 /* The newest give way to the oldest, so that in a rush some finish; but not to one that has stalled.
@@ -253,6 +258,23 @@ void http_connections_shed(struct http_connections *all)
 {
     shed(&all->plain_strangers);
     shed(&all->tls_strangers);
+}
+
+bool http_connections_lack_tls_room(const struct http_connections *all)
+{
+    return all->tls_strangers.size + (all->arrival != NULL) >= TLS_STRANGERS_MAX;
+}
+
+/* The grace is in rounds and not in time: when every agent connects at once, it is our loop that is slow. */
+void http_connections_make_tls_room(struct http_connections *all)
+{
+    struct room *room = &all->tls_strangers;
+
+    if (!http_connections_lack_tls_room(all))
+        return;
+    all->round++;
+    while (room->size && all->round - TAILQ_FIRST(&room->seats)->round > HANDSHAKE_ROUNDS)
+        refuse(TAILQ_FIRST(&room->seats)->connection, TOO_MANY_STRANGERS);
 }
 
 struct http_connection *http_connection_take(struct http_connections *all, struct evhttp_connection *link)

@@ -23,6 +23,9 @@ void http_connections_destroy(struct http_connections *all);
 void http_connections_admit(struct http_connections *all, struct bufferevent *stream);
 /* Closes some strangers' connections that are not brand new, for their descriptors. */
 void http_connections_shed(struct http_connections *all);
+/* Whether new TLS connections should wait. If so, call make_tls_room every tenth of a second. */
+bool http_connections_lack_tls_room(const struct http_connections *all);
+void http_connections_make_tls_room(struct http_connections *all);
 /* From any thread: how many are open, and how many were closed to keep a limit. */
 json_t *http_connections_status(struct http_connections *all);
 

@@ -46,6 +46,12 @@ static const struct timeval accept_pause = { .tv_usec = 100000 }, farewell_inter
 /* evhttp takes the one context that a listener's callbacks have. */
 static _Thread_local struct http_server *server_of_loop;
 
+static void resume_soon(struct http_server *server)
+{
+    if (!event_pending(server->resume, EV_TIMEOUT, NULL))
+        event_add(server->resume, &accept_pause);
+}
+
 static void note_crowding(struct http_server *server, int cause)
 {
     struct cms_error text;
@@ -53,8 +59,7 @@ static void note_crowding(struct http_server *server, int cause)
     cms_error_set(&text, cause, "cannot accept an HTTP connection: %s", strerror(cause));
     outage_begin(&server->crowding, text.text);
     server->crowded_at = clock_steady();
-    if (!event_pending(server->resume, EV_TIMEOUT, NULL))
-        event_add(server->resume, &accept_pause);
+    resume_soon(server);
 }
 
 /* Out of descriptors, the listener stays readable: without a pause the loop would spin. */
@@ -75,6 +80,9 @@ static void pace_listeners(struct http_server *server, bool may_resume)
                                        opened->path ? RESERVE_OF_LOCAL_CALLERS : RESERVE_OF_REMOTE_CALLERS)) {
             note_crowding(server, EMFILE);
             evconnlistener_disable(listener);
+        } else if (opened->is_tls && http_connections_lack_tls_room(server->exchanges.connections)) {
+            resume_soon(server);
+            evconnlistener_disable(listener);
         } else if (may_resume) {
             evconnlistener_enable(listener);
         }
@@ -86,12 +94,14 @@ static void on_resume(evutil_socket_t fd, short what, void *context)
     struct http_server *server = context;
 
     (void)fd, (void)what;
-    http_connections_shed(server->exchanges.connections);
-    pace_listeners(server, true);
-    if (clock_steady() - server->crowded_at > CROWDING_LINGERS)
+    if (clock_steady() - server->crowded_at > CROWDING_LINGERS) {
         outage_end(&server->crowding);
-    else
-        event_add(server->resume, &accept_pause);
+    } else {
+        http_connections_shed(server->exchanges.connections);
+        resume_soon(server);
+    }
+    http_connections_make_tls_room(server->exchanges.connections);
+    pace_listeners(server, true);
 }
 
 static struct evhttp *http_of(const struct http_server *server, size_t socket)

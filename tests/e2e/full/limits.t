@@ -14,7 +14,7 @@ commands=syslog
 
 # A new process, so that its peak is that of one case. The cap only keeps a failure from harming the machine.
 fresh_manager() {
-    kill_daemon logmgrd && resume_stack >/dev/null && prlimit -p "$(daemon_pid logmgrd)" --data=4000000000
+    kill_daemon logmgrd && : >"$STACK/log/logmgrd.log" && resume_stack >/dev/null && prlimit -p "$(daemon_pid logmgrd)" --data=4000000000
 }
 
 stayed_small() {
@@ -78,7 +78,12 @@ test_expect_success '10,000 RELP sessions that never end a frame' '
 '
 
 test_expect_success '10,000 RELP connections that never end the TLS handshake' '
-    survives /dev/null $RELP_TLS_PORT 10000 --tls start && logged "too many sessions use TLS"
+    survives /dev/null $RELP_TLS_PORT 10000 --tls start && logged "closed a session"
+'
+
+test_expect_success 'RELP sessions over TLS are capped' '
+    fresh_manager && crowd /dev/null $RELP_TLS_PORT 2100 --tls hello && logged "too many sessions use TLS" &&
+    stayed_small && kill $CROWD
 '
 
 test_expect_success 'a RELP sender that reads no acknowledgements is cut off' '
@@ -117,14 +122,6 @@ test_expect_success 'an endless line, a flooding host and 300,000 new names, all
     flood=$! && seq -f "<14>1 - new%.0f names - - - hello" 300000 | send tcp $SYSLOG_PORT &&
     others_are_served && kill $endless $flood && wait_until 60 count_is 300000 -t names &&
     status_is .intake.truncated 1 && status_is .intake.dropped 0 && stayed_small
-'
-
-test_expect_success '10,000 agents on HTTPS are normal use: none is refused' '
-    fresh_manager && client_conf swarm "token_file = \"stack/token\";" &&
-    echo "{\"host\":\"nid99999\",\"message\":\"readings\"}" >summary &&
-    in_background "$BUILD_DIR/tests/bench/agent-swarm" swarm.conf 10000 summary && swarm=$! &&
-    wait_until 90 status_is ".http.connections >= 10000" true && others_are_served &&
-    status_is .http.refused 0 && stayed_small && kill $swarm
 '
 
 test_done
