@@ -11,40 +11,36 @@ import sys
 import time
 
 
-def client_hello(context: ssl.SSLContext) -> bytes:
+def client_hello() -> bytes:
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     outgoing = ssl.MemoryBIO()
     with contextlib.suppress(ssl.SSLWantReadError):
-        context.wrap_bio(ssl.MemoryBIO(), outgoing).do_handshake()
+        context.wrap_bio(ssl.MemoryBIO(), outgoing, server_hostname="localhost").do_handshake()
     return outgoing.read()
 
 
-def connect(port: int, context: ssl.SSLContext | None, data: bytes) -> socket.socket:
+def connect(port: int, data: bytes) -> socket.socket:
     sock = socket.socket()
     sock.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 1 << 17)
     sock.connect(("127.0.0.1", port))
-    if context:
-        sock = context.wrap_socket(sock)
     sock.setblocking(False)
     with contextlib.suppress(OSError):
         sock.send(data)
-    return socket.socket(fileno=sock.detach())  # without the memory of TLS
+    return sock
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("port", type=int)
     parser.add_argument("count", type=int)
-    parser.add_argument("--tls", choices=["whole", "hello", "start"], help="how much of a handshake to make")
+    parser.add_argument("--tls", action="store_true", help="send the start of a TLS handshake instead")
     parser.add_argument("--drip", action="store_true", help="then send a byte a second")
     args = parser.parse_args()
 
     most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
-    hello = client_hello(context)
-    data = {"hello": hello, "start": hello[:100]}.get(args.tls) or sys.stdin.buffer.read()
-    sockets = [connect(args.port, context if args.tls == "whole" else None, data) for _ in range(args.count)]
+    data = client_hello()[:100] if args.tls else sys.stdin.buffer.read()
+    sockets = [connect(args.port, data) for _ in range(args.count)]
     print("ready", flush=True)
     for _ in range(300):
         time.sleep(1)

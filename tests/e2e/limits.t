@@ -33,14 +33,15 @@ test_expect_success 'a regular expression that backtracks without end is given u
 '
 
 test_expect_success 'a search ends at its time limit' '
-    seq -f "line %g of many" 200000 | cms log && cms search --count >/dev/null &&
+    seq -f "line %g of many $(printf "%0600d" 0)" 20000 | cms log --timeout 2m &&
+    cms search --count >/dev/null &&
     set_setting search time_limit "\"1ms\"" && reload_manager &&
     fails_with "took over 1ms (logmgr.search.time_limit)" capped cms search --by pattern
 '
 
 test_expect_success 'the wait for a slow reader does not count' '
     set_setting search time_limit "\"3s\"" && reload_manager &&
-    output_is 200000 sh -c "cms search --raw many | { sleep 3.5 && wc -l; }"
+    output_is 20000 sh -c "cms search --raw many | { sleep 3.5 && wc -l; }"
 '
 
 test_expect_success 'short of descriptors, strangers on HTTP make way' '

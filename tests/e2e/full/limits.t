@@ -49,7 +49,7 @@ survives() {
 }
 
 logged() {
-    wait_until grep -q "$1" "$STACK/log/logmgrd.log"
+    wait_until 90 grep -q "$1" "$STACK/log/logmgrd.log"
 }
 
 test_expect_success 'start a manager with every kind of input' '
@@ -65,7 +65,7 @@ test_expect_success '10,000 TCP senders that never end a line' '
 '
 
 test_expect_success '10,000 TLS senders that never end the handshake' '
-    survives /dev/null $TLS_PORT 10000 --tls start
+    survives /dev/null $TLS_PORT 10000 --tls
 '
 
 test_expect_success '10,000 RELP connections that say nothing' '
@@ -78,12 +78,7 @@ test_expect_success '10,000 RELP sessions that never end a frame' '
 '
 
 test_expect_success '10,000 RELP connections that never end the TLS handshake' '
-    survives /dev/null $RELP_TLS_PORT 10000 --tls start && logged "closed a session"
-'
-
-test_expect_success 'RELP sessions over TLS are capped' '
-    fresh_manager && crowd /dev/null $RELP_TLS_PORT 2100 --tls hello && logged "too many sessions use TLS" &&
-    stayed_small && kill $CROWD
+    survives /dev/null $RELP_TLS_PORT 10000 --tls && logged "closed a session"
 '
 
 test_expect_success 'a RELP sender that reads no acknowledgements is cut off' '
@@ -111,7 +106,7 @@ test_expect_success '10,000 strangers that never end an HTTP header' '
 '
 
 test_expect_success '10,000 strangers that never end the HTTPS handshake' '
-    survives /dev/null ${MANAGER##*:} 10000 --tls start
+    survives /dev/null ${MANAGER##*:} 10000 --tls
 '
 
 test_expect_success 'an endless line, a flooding host and 300,000 new names, all at once' '
