@@ -68,15 +68,16 @@ static int write_addition(struct spool *spool, struct span lines, struct span ma
 static int add(struct spool *spool, const struct spool_addition *addition, struct cms_error *err)
 {
     int64_t room = addition->is_users ? spool->max_bytes / 4 * 3 : spool->max_bytes;
-    char key[KEY_SIZE], mark[KEY_SIZE + 32] = "#\n";
+    char key[KEY_SIZE], position[KEY_SIZE + 32] = "", mark[sizeof(position) + 32];
 
     if (addition->key) {
         snprintf(key, sizeof(key), "%s%s", addition->is_pinned ? (char[]){ PINNED_PREFIX, 0 } : "",
                  addition->key);
         if (addition->number <= json_whole(spool->marks, key))
             return 0;
-        snprintf(mark, sizeof(mark), "#%" PRId64 " %s\n", addition->number, key);
+        snprintf(position, sizeof(position), "%" PRId64 " %s", addition->number, key);
     }
+    spool_format_mark(mark, sizeof(mark), addition->lines, position);
     int64_t size = (int64_t)(addition->lines.len + strlen(mark));
     if (size > room || size > SPOOL_ADDITION_MAX)
         return cms_error_set(err, EFBIG,

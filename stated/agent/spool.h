@@ -1,8 +1,8 @@
 /* spool.h - the records that wait for the manager, on disk and within a size.
  *
  * Each file "spool-NUMBER-CLIENT" is one numbered batch, which a manager takes once however often it is sent.
- * An addition is its JSON lines and then "#NUMBER KEY", without which it does not count. That mark says how
- * far its source has come, so a source repeats nothing after a crash. Marks outlive the batches in
+ * An addition is its JSON lines and then "#CHECKSUM NUMBER KEY", without which it does not count. That mark
+ * says how far its source has come, so a source repeats nothing after a crash. Marks outlive the batches in
  * "spool.state". Threads: thread-safe; one thread takes batches. */
 #ifndef AGENT_SPOOL_H
 #define AGENT_SPOOL_H

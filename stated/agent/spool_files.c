@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include <utlist.h>
+#include <xxhash.h>
 
 enum {
     MARKS_MAX = 256
@@ -41,10 +42,34 @@ void spool_set_mark(struct spool *spool, const char *key, int64_t number)
     json_object_set_new(spool->marks, key, json_integer(number));
 }
 
+static uint64_t checksum(struct span lines, struct span position)
+{
+    return XXH3_64bits_withSeed(lines.data, lines.len, XXH3_64bits(position.data, position.len));
+}
+
+void spool_format_mark(char *out, size_t size, struct span lines, const char *position)
+{
+    snprintf(out, size, "#%016" PRIx64 " %s\n", checksum(lines, span_of(position)), position);
+}
+
+/* Returns whether the mark vouches for the lines. A power cut can spare it and not them. */
+static bool take_mark(struct spool *spool, struct span lines, struct span mark)
+{
+    char *text = memory_require(strndup(mark.data + 1, mark.len - 1)), *position, *key;
+    uint64_t sum = strtoull(text, &position, 16);
+    bool is_sound = *position == ' ' && sum == checksum(lines, span_of(position + 1));
+    int64_t number = strtoll(position, &key, 10);
+
+    if (is_sound && spool && key != position && *key == ' ')
+        spool_set_mark(spool, key + 1, number);
+    free(text);
+    return is_sound;
+}
+
 void spool_strip_marks(struct buffer *text, struct spool *spool)
 {
     struct span rest = buffer_span(text);
-    size_t len = 0, whole_len = 0;
+    size_t len = 0, start = 0, whole_len = 0;
 
     for (struct span line; (line = take_until(&rest, '\n')), take_char(&rest, '\n');) {
         if (take_peek(line) != '#') {
@@ -52,12 +77,9 @@ void spool_strip_marks(struct buffer *text, struct spool *spool)
             len += line.len + 1;
             continue;
         }
-        whole_len = len;
-        char *mark = memory_require(strndup(line.data + 1, line.len - 1)), *key;
-        int64_t number = strtoll(mark, &key, 10);
-        if (spool && *key == ' ')
-            spool_set_mark(spool, key + 1, number);
-        free(mark);
+        if (take_mark(spool, span_make(buffer_data(text) + start, len - start), line))
+            whole_len = len;
+        start = len;
     }
     buffer_truncate(text, whole_len);
 }

@@ -45,7 +45,10 @@ int spool_save_state(struct spool *spool, struct cms_error *err);
 void spool_set_mark(struct spool *spool, const char *key, int64_t number);
 struct spool_file *spool_list_file(struct spool *spool, int64_t number, const char *client);
 void spool_remove_file(struct spool *spool, struct spool_file *file);
-/* Leaves only the JSON lines of whole additions. Unless spool is NULL, it takes in their marks. */
+/* The line that ends an addition: a checksum, and position, which is "NUMBER KEY" or empty. */
+void spool_format_mark(char *out, size_t size, struct span lines, const char *position);
+/* Leaves only the JSON lines, up to the last sound addition. Unless spool is NULL, it takes in their marks.
+ */
 void spool_strip_marks(struct buffer *text, struct spool *spool);
 
 #endif

@@ -226,9 +226,9 @@ def power_cut(name: str, scene: Scene) -> AbstractContextManager[None]:
     return without_power(name, scene.rng.uniform(0, 0.5), b"", lambda end: spoil(end, how, rng), scene)
 
 
-def power_cut_in_followed_file(scene: Scene) -> AbstractContextManager[None]:
-    """The hole is in the file's first unsynced lines, so no later offset of that file may be believed."""
-    return without_power("manager", 0.7, b"file-", lambda end: end.replace(b"file-", bytes(5), 1), scene)
+def power_cut_sparing_marks(name: str, text: bytes, scene: Scene) -> AbstractContextManager[None]:
+    """The hole is in a sender's first unsynced record, so its later positions must not be believed."""
+    return without_power(name, 0.7, text, lambda end: end.replace(text, bytes(len(text)), 1), scene)
 
 
 @contextmanager
@@ -256,7 +256,8 @@ FAULTS: dict[str, Fault] = {
     **{f"full-{name}": partial(disk_full, name) for name in ["manager", "relay", "triggerd"]},
     "full-database": database_disk_full,
     **{f"power-{name}": partial(power_cut, name) for name in ["manager", "relay", "agent", "triggerd"]},
-    "power-file-manager": power_cut_in_followed_file,
+    "power-file-manager": partial(power_cut_sparing_marks, "manager", b"file-"),
+    "power-batch-agent": partial(power_cut_sparing_marks, "agent", b'"message":"agent-'),
 }
 # Whose connections a fault needs to pass the proxy, which costs CPU.
 PROXIED = {"interrupt-migration": DATABASE_USERS, "interrupt-merge": ["manager"],

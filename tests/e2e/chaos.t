@@ -16,11 +16,11 @@ passes() {
     wait "$(cat "$1.pid")" || { sed 's/^/# /' "$1.out" >&5 && return 1; }
 }
 
-start disks chaos --faults power-file-manager,full-manager+kill-relay,power-triggerd,kill-agent,step-clock
+start disks chaos --faults power-file-manager,full-manager+kill-relay,power-triggerd,power-batch-agent,step-clock
 start database chaos --faults interrupt-migration,commit-window,interrupt-merge,commit-change,damage-block --seed 2
 start planted python3 "$SOURCE_DIR/tests/chaos/planted.py" "$BUILD_DIR" planted
 
-test_expect_success 'power cuts and a full disk lose nothing, not even the lines of a followed file' '
+test_expect_success 'power cuts and a full disk lose nothing, even where a mark outlives its records' '
     passes disks
 '
 

@@ -1,4 +1,4 @@
-#include "stated/agent/spool.h"
+#include "stated/agent/spool_private.h"
 
 #include "workdir.h"
 
@@ -47,23 +47,59 @@ static void deliver_all(struct spool *spool, struct buffer *out)
     buffer_release(&batch.manager);
 }
 
+#define FIRST "{\"a\":1}\n{\"a\":2}\n"
+#define SECOND "{\"b\":1}\n"
+
+/* Returns where the second begins. */
+static size_t format_additions(struct buffer *file)
+{
+    char first[64], second[64];
+
+    spool_format_mark(first, sizeof(first), span_of(FIRST), "1 k");
+    spool_format_mark(second, sizeof(second), span_of(SECOND), "2 k");
+    buffer_printf(file, FIRST "%s" SECOND "%s", first, second);
+    return strlen(FIRST) + strlen(first);
+}
+
+static void assert_retries_give_each_once(struct span file)
+{
+    struct buffer out = { 0 };
+
+    close(folder);
+    assert_int_equal(enter_folder(NULL), 0);
+    workdir_write("spool-00000000000000000007-0123456789abcdef0123456789abcdef", file);
+    struct spool *spool = open_spool();
+    assert_int_equal(add(spool, FIRST, "k", 1), 0);
+    assert_int_equal(add(spool, SECOND, "k", 2), 0);
+    deliver_all(spool, &out);
+    assert_span_is(buffer_span(&out), FIRST SECOND);
+    spool_close(spool);
+    buffer_release(&out);
+}
+
 static void a_crash_at_any_byte_keeps_whole_additions_and_their_marks(void **unused)
 {
-    static const char file[] = "{\"a\":1}\n{\"a\":2}\n#1 k\n{\"b\":1}\n#2 k\n";
+    struct buffer file = { 0 };
 
-    for (size_t len = 0; len < sizeof(file); len++) {
-        struct buffer out = { 0 };
-        close(folder);
-        assert_int_equal(enter_folder(unused), 0);
-        workdir_write("spool-00000000000000000007-0123456789abcdef0123456789abcdef", span_make(file, len));
-        struct spool *spool = open_spool();
-        assert_int_equal(add(spool, "{\"a\":1}\n{\"a\":2}\n", "k", 1), 0);
-        assert_int_equal(add(spool, "{\"b\":1}\n", "k", 2), 0);
-        deliver_all(spool, &out);
-        assert_span_is(buffer_span(&out), "{\"a\":1}\n{\"a\":2}\n{\"b\":1}\n");
-        spool_close(spool);
-        buffer_release(&out);
+    (void)unused;
+    format_additions(&file);
+    for (size_t len = 0; len <= buffer_len(&file); len++)
+        assert_retries_give_each_once(span_make(buffer_data(&file), len));
+    buffer_release(&file);
+}
+
+static void a_hole_in_the_last_addition_voids_its_mark(void **unused)
+{
+    struct buffer file = { 0 };
+
+    (void)unused;
+    for (size_t at = format_additions(&file); at < buffer_len(&file); at++) {
+        char *byte = buffer_data(&file) + at, sound = *byte;
+        *byte = '\0';
+        assert_retries_give_each_once(buffer_span(&file));
+        *byte = sound;
     }
+    buffer_release(&file);
 }
 
 static void an_announced_batch_comes_back_unchanged_for_the_same_manager(void **unused)
@@ -146,6 +182,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(a_crash_at_any_byte_keeps_whole_additions_and_their_marks, enter_folder),
+        cmocka_unit_test_setup(a_hole_in_the_last_addition_voids_its_mark, enter_folder),
         cmocka_unit_test_setup(an_announced_batch_comes_back_unchanged_for_the_same_manager, enter_folder),
         cmocka_unit_test_setup(the_pinned_mark_outlasts_its_batch_and_a_flood_of_others, enter_folder),
         cmocka_unit_test_setup(users_leave_room_and_every_own_record_is_sent_or_told_of, enter_folder),
