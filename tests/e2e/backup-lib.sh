@@ -14,7 +14,9 @@ as_documented() {
 
 # Leaves the database running.
 stop_daemons() {
-    stop_followers && kill_daemon logmgrd TERM
+    for daemon in triggerd stated-1 logmgrd; do
+        is_gone "$(daemon_pid $daemon)" || kill_daemon $daemon TERM || return
+    done
 }
 
 # A fixture's rules, for the stack's trigger daemon.

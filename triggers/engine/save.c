@@ -196,7 +196,7 @@ static void take_watch(struct archive *in, struct watch *watch)
 
     watch->has_started = archive_take_flag(in) && keeps_windows;
     watch->next_calendar = archive_take_number(in);
-    if (!watch->has_started)
+    if (!watch->has_started || watch->rule->kind != RULE_CALENDAR)
         watch->next_calendar = TIMER_OFF;
     watch->last_fired = archive_take_number(in);
     watch->cuts.last = archive_take_number(in);
