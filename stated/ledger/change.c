@@ -184,9 +184,10 @@ static int await_turn(struct ledger *ledger, struct cms_error *err)
     struct timespec limit;
 
     for (;;) {
-        clock_gettime(CLOCK_MONOTONIC, &limit);
+        /* ThreadSanitizer does not see pthread_mutex_clocklock(). A step of the clock only moves a look. */
+        clock_gettime(CLOCK_REALTIME, &limit);
         limit.tv_sec++;
-        if (pthread_mutex_clocklock(&ledger->changing, CLOCK_MONOTONIC, &limit) == 0)
+        if (pthread_mutex_timedlock(&ledger->changing, &limit) == 0)
             return 0;
         if (outage_get(&ledger->outage, &cause))
             return cms_error_set(err, ENOTCONN, "%s", cause.text);
