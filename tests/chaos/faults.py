@@ -19,6 +19,7 @@ from proxy import Caught, Proxy, Trap
 
 DAY = 86400
 MIGRATION_STATEMENTS = 28
+STALL_LOOKS = 15
 
 
 @dataclass
@@ -206,10 +207,18 @@ def without_power(name: str, seconds: float, written: bytes, leave: Callable[[by
             return any(written in path.read_bytes()[synced:]
                        for path, synced in unsynced_ends(cluster, name).items())
         return False
-    with disk_control(cluster.controls / "stalled", cluster.folder / name):
-        wait_for(f"{name} to write what it cannot sync", has_written)
-        time.sleep(seconds)
-        cluster.end(name)
+
+    def stall() -> bool:
+        """It may catch an earlier sync, behind which the daemon then waits."""
+        with disk_control(cluster.controls / "stalled", cluster.folder / name):
+            for _ in range(STALL_LOOKS):
+                if has_written():
+                    time.sleep(seconds)
+                    cluster.end(name)
+                    return True
+                time.sleep(0.05)
+        return False
+    wait_for(f"{name} to write what it cannot sync", stall, 0.2)
     for path, synced in unsynced_ends(cluster, name).items():
         data = path.read_bytes()
         if name == "manager":

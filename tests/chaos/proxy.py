@@ -12,6 +12,8 @@ from client import PATIENCE_SECONDS
 from database import Address
 
 QUERY_START = 5  # after a packet's length, number and command
+# This command has no answer, so the next may come in the same read.
+CLOSE_STATEMENT, CLOSE_BYTES = b"\x05\0\0\0\x19", 9
 
 
 @dataclass
@@ -92,6 +94,9 @@ class Proxy:
                 if source is link.server:
                     link.client.sendall(data)
                     continue
+                while data.startswith(CLOSE_STATEMENT) and len(data) > CLOSE_BYTES:
+                    link.server.sendall(data[:CLOSE_BYTES])
+                    data = data[CLOSE_BYTES:]
                 link.packet, statement = data, data[QUERY_START:QUERY_START + 80]
                 if self.catches(link, earlier, statement):
                     return
