@@ -37,6 +37,10 @@ test_expect_success 'the sample is right with its optional settings switched on,
 
 test_expect_success '--check names the file, the line and the cause, in every section' '
     refused "databse = { };" "unknown setting '\''databse'\''; did you mean '\''database'\''?" &&
+    advice="is not a host: write NAME, NAME:PORT or [IPV6]:PORT, and several as [ \"db1\", \"db2\" ]" &&
+    refused "database = { host = \"db1,db2\"; };" "'\''db1,db2'\'' $advice" &&
+    refused "database = { host = [ \"db1\", \"db2:0\" ]; };" "'\''db2:0'\'' $advice" &&
+    refused "database = { host = [ ]; };" "the database'\''s host is empty" &&
     refused "database = { host = \"db\"; port = 4294970602; };" "'\''port'\'' must be at most 65535" &&
     refused "client = { timeout = 10s; };" "10s needs double quotes: \"10s\"" &&
     refused "client = { token_file = \"/absent\"; };" "/absent: No such file or directory" &&

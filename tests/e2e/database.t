@@ -14,7 +14,7 @@ use_remote() {
     if test -n "$remote"; then kill "$remote" && wait_until is_gone "$remote" || return; fi
     cat >remote.conf <<END
 client = { managers = [ "unix:remote.sock" ]; };
-database = { host = "$1"; port = $port; name = "far-away"; user = "logs"; password_file = "password"; $2 };
+database = { host = [ ${ABSENT_HOST:-} "$1" ]; port = $port; name = "far-away"; user = "logs"; password_file = "password"; $2 };
 logmgr = { listen = [ "unix:remote.sock" ]; journal = { dir = "remote-journal"; }; };
 END
     in_background cms-logmgrd --config remote.conf 2>remote.log && remote=$! && far log started
@@ -109,6 +109,13 @@ test_expect_success 'a server that asks for our certificate gets it' '
 test_expect_success 'a server that falls silent is noticed through TLS too' '
     kill -s STOP "$(daemon_pid mariadbd)" && test_when_finished "kill -s CONT $(daemon_pid mariadbd)" &&
     test_expect_code 2 far search started 2>err && grep "has not answered for 3 s" err
+'
+
+test_expect_success 'of several hosts, one that is absent is passed over, and a read-only one is refused' '
+    cms sql "ALTER USER logs REQUIRE NONE" && ABSENT_HOST="\"127.0.0.1:$(free_port)\"," && use_remote 127.0.0.1 &&
+    output_is 10 far search --count started && output_is 10 far sql "SELECT SUM(count) FROM log WHERE message = \"started\"" &&
+    cms sql "SET GLOBAL read_only = ON" && far log held && test_expect_code 2 far search held 2>err &&
+    grep "no other host works" err && cms sql "SET GLOBAL read_only = OFF" && wait_until far search held
 '
 
 test_done

@@ -118,4 +118,12 @@ start_stack_on_galera() {
         set_setting database host "[ $(sed 's/.*/"127.0.0.1:&"/' "$GALERA"/?.sql | paste -sd,) ]" && resume_stack
 }
 
+# run_on galera|mysql NAME...: each of these end-to-end tests is one test here.
+run_on() {
+    database=$1 && shift && need_database "$database"
+    for name; do
+        test_expect_success "$name.t" "CMS_TEST_DATABASE=$database prove --failures \"\$SOURCE_DIR/tests/e2e/$name.t\" >&4"
+    done
+}
+
 test -z "$CMS_TEST_DATABASE" || { need_database "$CMS_TEST_DATABASE" && use_database "$CMS_TEST_DATABASE"; }
