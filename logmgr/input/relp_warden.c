@@ -82,13 +82,13 @@ static void admit(struct relp_warden *warden, int fd)
 }
 
 /* Takes the place of the C library's, for librelp has no other way to tell of a connection. */
-int accept(int listener, __SOCKADDR_ARG address, socklen_t *restrict size)
+int accept(int fd, __SOCKADDR_ARG addr, socklen_t *restrict len)
 {
-    int fd = accept4(listener, address, size, this_threads_warden ? SOCK_CLOEXEC : 0);
+    int accepted = accept4(fd, addr, len, this_threads_warden ? SOCK_CLOEXEC : 0);
 
-    if (fd >= 0 && this_threads_warden)
-        admit(this_threads_warden, fd);
-    return fd;
+    if (accepted >= 0 && this_threads_warden)
+        admit(this_threads_warden, accepted);
+    return accepted;
 }
 
 static void forget(struct relp_warden *warden, struct session *session)

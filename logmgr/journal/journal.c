@@ -180,13 +180,13 @@ json_t *journal_status(struct journal *journal, json_t *problems)
     json_int_t bytes = 0, files = 0;
 
     pthread_mutex_lock(&journal->lock);
+    double rate = growth_rate(journal);
     for (const struct segment *segment = journal->segments; segment; segment = segment->next) {
         bytes += (json_int_t)segment->written.size;
         files += segment->written.size > 0;
     }
     json_int_t unstored = (json_int_t)journal->unstored_bytes, limit = journal->limits.max_size;
     json_int_t cut = (json_int_t)journal->cut_bytes, damaged = (json_int_t)journal->damaged_reads;
-    double rate = growth_rate(journal);
     pthread_mutex_unlock(&journal->lock);
 
     if (unstored >= limit)

@@ -12,8 +12,8 @@ struct followers;
 
 struct followers *followers_start(struct mirror *mirror);
 /* After database_shut_down(). NULL is fine. */
-void followers_stop(struct followers *followers);
-void followers_add_status(struct followers *followers, json_t *status, json_t *problems);
+void followers_stop(struct followers *all);
+void followers_add_status(struct followers *all, json_t *status, json_t *problems);
 
 /* On the lease's holder: waits a few seconds at most, until the memory reflects all that the managers have
  * acknowledged. Those that do not answer are passed over. */

@@ -121,11 +121,12 @@ static void read_opinion(struct reader *reader, const struct span fields[FIELDS]
 {
     struct slurm_reason reason = slurm_split_reason(fields[REASON]);
     bool known;
+    const char *state = slurm_node_state(fields[STATE], &known);
 
     row->opinion.source = span_of("scheduler");
-    row->opinion.state = span_of(slurm_node_state(fields[STATE], &known));
+    row->opinion.state = span_of(state);
     row->opinion.set_by = reason.who;
-    if (slurm_reason_dates(row->opinion.state.data))
+    if (state && slurm_reason_dates(state))
         row->opinion.since = reason.when;
     buffer_clear(&reader->reason);
     buffer_add_span(&reader->reason, reason.text);

@@ -13,7 +13,7 @@ void shelf_destroy(struct shelf *shelf);
 
 /* Takes over the booking's texts. */
 void shelf_add(struct shelf *shelf, struct booking *booking);
-void shelf_remove_subject(struct shelf *shelf, int64_t subject);
+void shelf_remove_subject(struct shelf *shelf, int64_t key);
 /* If it is too full, lets go of those that ended first. */
 void shelf_trim(struct shelf *shelf);
 

@@ -52,20 +52,20 @@ static int refuse(void)
     return -1;
 }
 
-ssize_t pwrite(int fd, const void *bytes, size_t len, off_t offset)
+ssize_t pwrite(int fd, const void *buf, size_t n, off_t offset)
 {
-    size_t fits = room(fd, offset, len);
+    size_t fits = room(fd, offset, n);
 
-    return len && !fits ? refuse() : syscall(SYS_pwrite64, fd, bytes, fits, offset);
+    return n && !fits ? refuse() : syscall(SYS_pwrite64, fd, buf, fits, offset);
 }
 
-ssize_t pwritev(int fd, const struct iovec *pieces, int count, off_t offset)
+ssize_t pwritev(int fd, const struct iovec *iovec, int count, off_t offset)
 {
     if (!is_under("full", fd))
-        return syscall(SYS_pwritev, fd, pieces, count, offset, 0);
+        return syscall(SYS_pwritev, fd, iovec, count, offset, 0);
     for (int i = 0; i < count; i++)
-        if (pieces[i].iov_len)
-            return pwrite(fd, pieces[i].iov_base, pieces[i].iov_len, offset);
+        if (iovec[i].iov_len)
+            return pwrite(fd, iovec[i].iov_base, iovec[i].iov_len, offset);
     return 0;
 }
 
@@ -82,7 +82,7 @@ int posix_fallocate(int fd, off_t offset, off_t len)
 }
 
 /* MariaDB calls these names. */
-ssize_t pwrite64(int fd, const void *bytes, size_t len, off64_t offset) __attribute__((alias("pwrite")));
+ssize_t pwrite64(int fd, const void *buf, size_t n, off64_t offset) __attribute__((alias("pwrite")));
 int fallocate64(int fd, int mode, off64_t offset, off64_t len) __attribute__((alias("fallocate")));
 int posix_fallocate64(int fd, off64_t offset, off64_t len) __attribute__((alias("posix_fallocate")));
 
@@ -117,9 +117,9 @@ static int sync_file(long call, int fd)
     return 0;
 }
 
-int fdatasync(int fd)
+int fdatasync(int fildes)
 {
-    return sync_file(SYS_fdatasync, fd);
+    return sync_file(SYS_fdatasync, fildes);
 }
 
 int fsync(int fd)

@@ -82,11 +82,11 @@ static struct alert *count_match(struct watch *watch, struct key *key, const str
     }
     window_expire(&key->window, engine->clock - rule->threshold.within);
     window_add_hit(&key->window, &(struct hit){ .time = engine->clock,
-                                            .sighting = sighting_copy(sighting),
-                                            .node = sighting->node,
-                                            .value = buffer_span(&engine->value),
-                                            .depth = sighting->depth,
-                                            .trusted = sighting->record.trusted });
+                                                .sighting = sighting_copy(sighting),
+                                                .node = sighting->node,
+                                                .value = buffer_span(&engine->value),
+                                                .depth = sighting->depth,
+                                                .trusted = sighting->record.trusted });
     if (key->window.count < (size_t)rule->threshold.count)
         return NULL;
     struct alert *alert = alert_create(key->timer.name, engine->clock);
