@@ -73,9 +73,12 @@ as_nobody() {
 }
 
 # Prints a port that is free for TCP and UDP, below those that the kernel gives to outgoing connections.
+# Tests run side by side and stop their daemons, so each port is also claimed, by a link to the scratch folder.
+port_claims=${TMPDIR:-/tmp}/cms-test-ports.$(id -u)
 free_port() {
+    mkdir -p "$port_claims" || return
     for port in $(shuf -i 10000-19999 -n 100); do
-        if test -z "$(ss -Hatun "sport = :$port")" && mkdir "$scratch/port-$port" 2>/dev/null; then
+        if test -z "$(ss -Hatun "sport = :$port")" && ln -sT "$scratch" "$port_claims/$port" 2>/dev/null; then
             echo "$port"
             return
         fi
@@ -223,6 +226,7 @@ finish() {
     test "$exit_status" = 0 || show_daemon_logs
     PATH=/usr/bin:/bin stop_stacks
     if test -n "${debug:-}"; then echo "# kept $scratch" >&2; else rm -rf "$scratch"; fi
+    find "$port_claims" -xtype l -delete 2>/dev/null
     (exit "$exit_status")
     die
 }

@@ -87,7 +87,7 @@ test_expect_success 'without the database, cms status says so, and each daemon l
     forget_logs && kill_daemon mariadbd && wait_until shows "the database has been away for" &&
     grep "the journal will be full in" shown && keep_trying &&
     grep "database" "$STACK/log/logmgrd.log" && grep "database" "$STACK/log/stated-1.log" &&
-    resume_stack && wait_until status_is .ok true && wait_until grep "working again" "$STACK/log/stated-1.log" &&
+    resume_stack && wait_until cms status && grep "database: working again" "$STACK/log/stated-1.log" &&
     nothing_is_logged_twice
 '
 

@@ -100,7 +100,7 @@ test_expect_success 'a clock that is put back by years fails no insert' '
 '
 
 test_expect_success "a finished day gives back the pages that merging freed" '
-    set_clock "2031-10-01 12:00 UTC" && wait_until status_is .store.days_ahead 7 &&
+    set_clock "2031-10-01 12:00 UTC" && has_day() { partitions | grep -x p20311008; } && wait_until has_day &&
     log_noise first && log_noise second && log_noise third &&
     file=$(echo "$STACK"/db/data/cms/block#?#p20311001.ibd) && size_is_below() { test "$(wc -c <"$file")" -lt "$1"; } &&
     set_clock "2031-10-01 12:01 UTC" &&
