@@ -352,11 +352,23 @@ static void overwrite(struct booking *run, const struct fact *fact)
     run->until = MAX(run->until, merge_believed_until(fact));
 }
 
+/* Slurm's times are whole seconds, so a job can be queued again in the second in which it started. */
+static void follow_earlier_run(const struct merge *merge, const struct draft *draft, struct booking *run)
+{
+    for (const struct draft *other = merge->drafts; other < merge->drafts + merge->draft_count; other++)
+        if (other != draft && other->known.start != NO_TIME &&
+            other->known.start / USEC_PER_SEC == run->from / USEC_PER_SEC &&
+            booking_may_share_cluster(run, &other->known))
+            run->from = MAX(run->from, other->known.start + 1);
+}
+
 static void settle_span(const struct merge *merge, const struct draft *draft, struct booking *run)
 {
     overwrite_time(&run->from, run->end);
     overwrite_time(&run->from, run->submit);
     overwrite_time(&run->from, run->start);
+    if (run->start == NO_TIME)
+        follow_earlier_run(merge, draft, run);
     if (run->end != NO_TIME)
         run->until = run->end;
     /* Its end was lost, but one id does not run twice at once. */

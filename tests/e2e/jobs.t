@@ -205,4 +205,11 @@ test_expect_success 'bad questions are refused with the cause' '
     api "/v1/sync?cursor=7" | grep "not a cursor"
 '
 
+test_expect_success 'a job that is queued again in the second of its start keeps its runs in order' '
+    second=$(date -u +%FT%TZ) && event job.start 777777 scheduler=slurm start=$second nodes=n1 state=RUNNING &&
+    event job.requeue 777777 scheduler=slurm start=$second end=$second &&
+    event job.submit 777777 scheduler=slurm submit=$second state=PENDING &&
+    wait_until jobs_give "REQUEUED PENDING" "list(.state)" 777777
+'
+
 test_done
