@@ -29,7 +29,7 @@ test test-full:
 	@$(INSTALL_DEPS) build run test $(if $(filter test-full,$@),bench)
 	@$(MAKE) $(PARALLEL) test-programs
 	@CMS_BUILD="$(abspath $(B))" CMOCKA_MESSAGE_OUTPUT=TAP \
-		prove --jobs $$(($(JOBS) + 1)) --exec 'timeout --foreground --kill-after=30 $(TEST_SECONDS)' \
+		prove --jobs $$(($(JOBS) + 1)) --exec 'tests/run-one.sh $(TEST_SECONDS)' \
 		--failures $(PROVE_FLAGS) $(TESTS) </dev/null
 
 bench:

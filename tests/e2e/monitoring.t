@@ -30,6 +30,11 @@ shows() {
     grep -q -- "$1" shown
 }
 
+# An outage that is still open would not be logged anew.
+follows_events() {
+    shows 'lease *events' && ! grep 'events of' "$STACK/log/stated-1.log" | tail -n 1 | grep -v 'working again'
+}
+
 forget_logs() {
     for log in "$STACK"/log/logmgrd.log "$STACK"/log/stated-1.log "$STACK"/log/triggerd.log; do : >"$log"; done
 }
@@ -92,6 +97,7 @@ test_expect_success 'without the database, cms status says so, and each daemon l
 '
 
 test_expect_success 'without the manager and the mirror, the others log it once' '
+    wait_until follows_events &&
     forget_logs && kill_daemon logmgrd && wait_until test -s "$STACK/log/triggerd.log" && keep_trying &&
     test -s "$STACK/log/stated-1.log" && kill_daemon stated-1 && keep_trying && nothing_is_logged_twice
 '
