@@ -132,7 +132,7 @@ $(LIBRARY_LINKS): $(LIBRARY)
 	$(call step,LN) ln -sf $(<F) $@
 
 $(TRACE_LIBRARY): $(call objects,api/lib/trace) api/lib/trace/libcms-trace.map
-	$(call step,LINK) $(LINK) -shared -Wl,-soname,libcms-trace.so.$(ABI),--version-script=$(filter %.map,$^),-z,defs \
+	$(call step,LINK) $(LINK) -shared -Wl,-soname,libcms-trace.so.$(ABI),--version-script=$(filter %.map,$^) $(LIBRARY_LDFLAGS) \
 		$(filter %.o,$^) $(UST_LIBS) -o $@
 
 $(TRACE_LINKS): $(TRACE_LIBRARY)
@@ -140,7 +140,7 @@ $(TRACE_LINKS): $(TRACE_LIBRARY)
 
 # Only a daemon that is to be traced preloads this, and with it lttng-ust.
 $(PROBES): $(call objects,api/server/probes)
-	$(call step,LINK) $(LINK) -shared -Wl,-z,defs $^ $(UST_LIBS) -o $@
+	$(call step,LINK) $(LINK) -shared $(LIBRARY_LDFLAGS) $^ $(UST_LIBS) -o $@
 
 # $(call write_pc,PREFIX,LIBDIR,INCLUDEDIR,TEMPLATE). pkg-config wants a backslash before each space.
 write_pc = sed -e "s|@VERSION@|$(VERSION)|" -e "s|@PREFIX@|$(1)|" -e "s|@LIBDIR@|$(2)|" -e "s|@INCLUDEDIR@|$(3)|" \
