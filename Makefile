@@ -178,5 +178,5 @@ install: all
 clean:
 	rm -rf $(B)
 
-include tests/tests.mk tests/sanitize.mk tests/lint.mk
+include tests/tests.mk tests/sanitize.mk tests/lint.mk $(wildcard api/web/web.mk)
 -include $(shell find $(B)/obj $(B)/lint -name '*.d' 2>/dev/null)
