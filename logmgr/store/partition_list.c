@@ -107,7 +107,8 @@ static int refresh_statistics(struct database_connection *connection, struct par
 int partition_list_measure(struct database_connection *connection, struct partition_list *list, int64_t now,
                            struct cms_error *err)
 {
-    int measured = read_file_sizes(connection, list, err);
+    int measured =
+        partition_list_read(connection, list, err) < 0 ? -1 : read_file_sizes(connection, list, err);
 
     if (measured != 0)
         return measured < 0 ? -1 : 0;

@@ -20,10 +20,10 @@ struct partition_list {
     size_t count, capacity;
 };
 
-/* Replaces the list's contents. The sizes are rough until partition_list_measure(). */
+/* Replaces the list's contents. The sizes are rough. */
 int partition_list_read(struct database_connection *connection, struct partition_list *list,
                         struct cms_error *err);
-/* Makes the sizes current. */
+/* Likewise, with current sizes. */
 int partition_list_measure(struct database_connection *connection, struct partition_list *list, int64_t now,
                            struct cms_error *err);
 const struct partition *partition_list_find(const struct partition_list *list, int64_t day);

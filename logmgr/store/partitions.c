@@ -115,8 +115,8 @@ int partitions_expire(struct database_connection *connection, int64_t now, int64
 
     if (max_age <= 0 && max_size <= 0)
         return 0;
-    if (partition_list_read(connection, &list, err) == 0 &&
-        (max_size <= 0 || partition_list_measure(connection, &list, now, err) == 0))
+    if ((max_size > 0 ? partition_list_measure(connection, &list, now, err)
+                      : partition_list_read(connection, &list, err)) == 0)
         dropped = drop_first(connection, &list, count_expired(&list, now, max_age, max_size), err);
     partition_list_release(&list);
     return dropped;
@@ -156,8 +156,7 @@ static int is_worth_trimming(struct database_connection *connection, const struc
 int partitions_trim(struct database_connection *connection, int64_t day, int64_t now, struct cms_error *err)
 {
     struct partition_list list = { 0 };
-    bool known = partition_list_read(connection, &list, err) == 0 &&
-                 partition_list_measure(connection, &list, now, err) == 0;
+    bool known = partition_list_measure(connection, &list, now, err) == 0;
     int worth = known ? is_worth_trimming(connection, partition_list_find(&list, day), err) : -1;
 
     partition_list_release(&list);
@@ -180,8 +179,7 @@ int partitions_summarize(struct database_connection *connection, int64_t now,
                          struct partitions_summary *summary, struct cms_error *err)
 {
     struct partition_list list = { 0 };
-    bool known = partition_list_read(connection, &list, err) == 0 &&
-                 partition_list_measure(connection, &list, now, err) == 0;
+    bool known = partition_list_measure(connection, &list, now, err) == 0;
 
     if (known)
         *summary = summarize(&list, day_of(now));

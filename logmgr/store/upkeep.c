@@ -21,6 +21,8 @@
 #define REBUILD_PAUSE (100 * USEC_PER_MSEC)
 /* By then the last blocks of a day are merged. */
 #define TRIM_DELAY (60 * USEC_PER_SEC)
+/* Each try reads the whole partition. */
+#define TRIM_RETRY_INTERVAL (20 * USEC_PER_SEC)
 
 struct upkeep {
     struct database *database;
@@ -31,7 +33,7 @@ struct upkeep {
 
     pthread_mutex_t working; /* held for a pass or a compaction, and so for the merger */
     struct merger *merger;
-    int64_t trimmed_day;
+    int64_t trimmed_day, trim_not_before;
 
     pthread_mutex_t lock; /* for the rest */
     pthread_cond_t wake;
@@ -104,12 +106,15 @@ static int trim_yesterday(struct upkeep *upkeep, struct database_connection *con
 {
     int64_t now = clock_now(), yesterday = last_finished_day(now);
 
-    if (yesterday == upkeep->trimmed_day)
+    if (yesterday == upkeep->trimmed_day || clock_steady() < upkeep->trim_not_before)
         return 0;
     int result = partitions_trim(connection, yesterday, now, err);
-    if (result < 0 && (errno == EBUSY || errno == ENOTCONN))
-        return errno == EBUSY ? 0 : -1;
-    upkeep->trimmed_day = yesterday;
+    if (result < 0 && errno == EBUSY) {
+        upkeep->trim_not_before = clock_steady() + TRIM_RETRY_INTERVAL;
+        return 0;
+    }
+    if (result == 0 || errno != ENOTCONN)
+        upkeep->trimmed_day = yesterday;
     return result;
 }
 
