@@ -108,7 +108,11 @@ def check(cluster: Cluster, load: Load) -> list[str]:
         cluster.check_alive()
         path = f"{FIRINGS}&count=1&regex=%20({'|'.join(last)})"
         return bool(cluster.rows("manager", path)[0]["count"] >= len(last))
-    wait_for(f"the tail to show {last}", lambda: read_tail(cluster)[0].keys() >= set(last))
+
+    def has_shown() -> bool:
+        cluster.check_alive()
+        return read_tail(cluster)[0].keys() >= set(last)
+    wait_for(f"the tail to show {last}", has_shown)
     wait_for(f"the rules to fire on {last}", has_fired, 0.15)
     stored = tally(cluster.rows("manager", "/v1/search?program=load&detail=message"))
     fired = tally(cluster.rows("manager", f"{FIRINGS}&detail=message"), "each: ")

@@ -78,10 +78,11 @@ class Cluster:
         self.controls = folder / "disk"
         self.clock_offset = 0
         self.is_closed = False
+        self.earlier_tail_output = ""
         # An address of our own on loopback, so that nobody takes the port while the manager is down.
         self.relp = ("127.{}.{}.{}".format(*(os.getpid() + (64 << 16)).to_bytes(3, "big")), 20514)
         (folder / "consoles").mkdir(parents=True)
-        for empty in ("consoles/n1.log", "ran"):
+        for empty in ("consoles/n1.log", "ran", "tail.log"):
             (folder / empty).touch()
         (folder / "rules.conf").write_text(RULES.replace("@FOLDER@", str(folder)))
         self.env = on_faulty_disk(build, self.controls) | {"CMS_CLOCK_FILE": str(folder / "clock")}
@@ -108,6 +109,8 @@ class Cluster:
     def start(self, *names: str) -> None:
         for name in names:
             if name not in self.processes:
+                if name == "tail":
+                    self.earlier_tail_output = self.log(name)
                 self.processes[name] = self.spawn(name, *ARGUMENTS[name])
         for name in set(names) - {"tail"}:
             wait_for(f"{name} to answer", lambda: bool(self.status(name)))
@@ -135,10 +138,19 @@ class Cluster:
             process.kill()
             process.wait()
 
+    def tail_never_began(self) -> bool:
+        """A tail that finds no manager at its start fails, as every command does. Later it must hold on."""
+        said = self.log("tail").removeprefix(self.earlier_tail_output).splitlines()
+        return len(said) == 1 and said[0].startswith("cms tail: ") and "the log manager at" in said[0]
+
     def check_alive(self) -> None:
-        for name, process in self.processes.items():
-            if process.poll() is not None:
+        for name, process in list(self.processes.items()):
+            if process.poll() is None:
+                continue
+            if name != "tail" or not self.tail_never_began():
                 raise Failure(f"{name} ended by itself with {process.returncode}: {self.log(name)[-300:]}")
+            del self.processes[name]
+            self.start(name)
 
     def log(self, name: str) -> str:
         return (self.folder / f"{name}.log").read_text(errors="replace")
