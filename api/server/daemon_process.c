@@ -1,10 +1,13 @@
 #include "server/daemon_process.h"
 
+#include "common/clock.h"
 #include "common/endpoint.h"
+#include "server/memory.h"
 #include "server/report.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,6 +16,12 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
+
+enum {
+    NOTIFY_PATIENCE_SECONDS = 5
+};
+
+static char *notify_socket; /* NULL unless a service manager listens */
 
 static sigset_t awaited_signals(void)
 {
@@ -37,6 +46,16 @@ static void fill_standard_descriptors(void)
         close(fd);
 }
 
+/* The programs that we run must not speak for us. */
+static void take_notify_socket(void)
+{
+    const char *name = getenv("NOTIFY_SOCKET");
+
+    if (name && *name)
+        notify_socket = memory_copy_text(name);
+    unsetenv("NOTIFY_SOCKET");
+}
+
 void process_prepare(void)
 {
     sigset_t signals = awaited_signals();
@@ -46,19 +65,33 @@ void process_prepare(void)
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     fill_standard_descriptors();
+    take_notify_socket();
     if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
         files.rlim_cur = files.rlim_max;
         setrlimit(RLIMIT_NOFILE, &files);
     }
 }
 
+/* By the time, systemd tells this reload from an earlier one. */
+static void notify_reloading(void)
+{
+    char state[64];
+
+    snprintf(state, sizeof(state), "RELOADING=1\nMONOTONIC_USEC=%" PRId64, clock_steady());
+    process_notify(state);
+}
+
 int process_await_signal(void)
 {
+    static int number;
     sigset_t signals = awaited_signals();
-    int number;
 
+    if (number == SIGHUP)
+        process_notify("READY=1");
     while ((number = sigwaitinfo(&signals, NULL)) < 0)
         continue;
+    if (number == SIGHUP)
+        notify_reloading();
     return number;
 }
 
@@ -74,15 +107,18 @@ static int connect_to_supervisor(int fd, const char *name)
     return connect(fd, (const struct sockaddr *)&address, offsetof(struct sockaddr_un, sun_path) + len);
 }
 
+/* It waits for room in the socket's queue, which can be full while a machine boots. */
 void process_notify(const char *state)
 {
-    const char *name = getenv("NOTIFY_SOCKET");
+    const struct timeval patience = { .tv_sec = NOTIFY_PATIENCE_SECONDS };
 
-    if (!name || !*name)
+    if (!notify_socket)
         return;
-    int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (fd < 0 || connect_to_supervisor(fd, name) < 0 || send(fd, state, strlen(state), 0) < 0)
-        report("cannot notify the service manager at %s: %s", name, strerror(errno));
+    int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience)) < 0 ||
+        connect_to_supervisor(fd, notify_socket) < 0 ||
+        TEMP_FAILURE_RETRY(send(fd, state, strlen(state), 0)) < 0)
+        report("cannot notify the service manager at %s: %s", notify_socket, strerror(errno));
     if (fd >= 0)
         close(fd);
 }

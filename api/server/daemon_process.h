@@ -6,7 +6,7 @@
 
 /* Sets up signals and limits. Call it before any thread starts. */
 void process_prepare(void);
-/* Returns SIGHUP, SIGINT or SIGTERM. */
+/* Returns SIGHUP, SIGINT or SIGTERM. From a SIGHUP until the next call, systemd sees the daemon reloading. */
 int process_await_signal(void);
 
 /* Sends a line such as "READY=1" to systemd, if that started us. */
