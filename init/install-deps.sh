@@ -1,7 +1,7 @@
 #!/bin/sh
 # Installs the Debian packages that are missing for the given groups.
 #
-#   init/install-deps.sh [--list] [--unpack-in DIR] build|run|test|lint|sanitize|bench...
+#   init/install-deps.sh [--list] [--unpack-in DIR] build|run|test|lint|sanitize|bench|deb|deb-test...
 #
 # No service is started or changed. MariaDB's core packages hold only its programs. The packages of rsyslog,
 # Slurm, MUNGE, SEC and LTTng would start system daemons, so unless they are there already they are unpacked under
@@ -17,7 +17,7 @@ packages_of() {
     run)
         echo mariadb-client-core mariadb-server-core tzdata ;;
     test)
-        echo babeltrace2 bsdutils clustershell curl galera-4 iproute2 jq libcmocka-dev openssl perl procps python3 sharness \
+        echo babeltrace2 bash-completion bsdutils clustershell curl galera-4 iproute2 jq libcmocka-dev openssl perl procps python3 sharness \
             mariadb-client monitoring-plugins-basic python3-prometheus-client util-linux \
             chromium chromium-driver python3-selenium python3-jsonschema python3-pip python3-setuptools python3-venv python3-wheel \
             "$lttng_libraries" "$rsyslog_libraries" "$slurm_libraries" ;;
@@ -27,8 +27,12 @@ packages_of() {
         echo clang libclang-rt-dev llvm ;;
     bench)
         echo babeltrace2 curl perl python3 "$rsyslog_libraries" ;;
+    deb)
+        echo build-essential debhelper ;;
+    deb-test)
+        echo debootstrap e2fsprogs git lintian qemu-system-x86 ;;
     *)
-        fail "unknown group '$1': choose from build, run, test, lint, sanitize and bench" ;;
+        fail "unknown group '$1': choose from build, run, test, lint, sanitize, bench, deb and deb-test" ;;
     esac
 }
 
@@ -116,7 +120,7 @@ download() {
 list_only=false
 unpack_dir=$(dirname "$0")/../build
 packages='' rsyslog_packages='' slurm_packages='' sec_package='' lttng_package=''
-test $# -gt 0 || fail 'usage: install-deps.sh [--list] [--unpack-in DIR] build|run|test|lint|sanitize|bench...'
+test $# -gt 0 || fail 'usage: install-deps.sh [--list] [--unpack-in DIR] build|run|test|lint|sanitize|bench|deb|deb-test...'
 while test $# -gt 0; do
     case $1 in
     --list) list_only=true ;;
