@@ -2,6 +2,7 @@
 #   make           the programs and libcms       make test       the tests; test-full adds the slow ones
 #   make run       a private stack to try        make lint       format and static checks
 #   make install   under DESTDIR and PREFIX      make bench      the benchmark, with BENCH_FLAGS
+#   make deb       Debian packages               make uninstall  takes back make install
 #   make chaos     faults, with CHAOS_FLAGS      make soak       a search for leaks, with SOAK_FLAGS
 #   make fuzz      the fuzzers                   make test-sanitize, test-threads: the tests under sanitizers
 # B=DIR builds in another folder. V=1 shows whole commands.
@@ -10,9 +11,6 @@ ABI := 0
 B ?= build
 JOBS ?= $(shell nproc)
 MAKEFLAGS += --no-print-directory --no-builtin-rules
-
-PREFIX ?= /usr/local
-LIBDIR ?= $(PREFIX)/lib
 
 CFLAGS ?= -O2 -ftree-vectorize -g
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla -Werror
@@ -65,7 +63,7 @@ endif
 PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
 INSTALL_DEPS := init/install-deps.sh --unpack-in $(B)
 
-.PHONY: all run install clean
+.PHONY: all run clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 all: $(B)/bin/cms $(B)/bin/cms-trace $(DAEMONS) $(LIBRARY_LINKS) $(B)/lib/pkgconfig/cms.pc \
@@ -157,26 +155,8 @@ run:
 	@$(MAKE) $(PARALLEL) all
 	@init/demo.sh $(B)/bin/cms
 
-install: all
-	install -D -t "$(DESTDIR)$(PREFIX)/bin" $(B)/bin/cms $(B)/bin/cms-trace
-	install -D -t "$(DESTDIR)$(PREFIX)/sbin" $(DAEMONS)
-	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/include/cms" api/include/cms/*.h
-	install -D -m 644 -t "$(DESTDIR)$(LIBDIR)" $(LIBRARY) $(TRACE_LIBRARY)
-	install -D -m 644 -t "$(DESTDIR)$(LIBDIR)/cms" $(PROBES)
-	cp -P $(LIBRARY_LINKS) $(TRACE_LINKS) "$(DESTDIR)$(LIBDIR)"
-	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/cms" init/agent.conf init/recognisers.conf init/slurm.conf init/slurm-inputs.conf
-	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/cms/rules" triggers/rules/*.conf
-	install -d "$(DESTDIR)$(LIBDIR)/pkgconfig"
-	for template in api/lib/cms.pc.in api/lib/trace/cms-trace.pc.in; do \
-		$(call write_pc,$(PREFIX),$(LIBDIR),$(PREFIX)/include,$$template) | \
-			install -m 644 /dev/stdin "$(DESTDIR)$(LIBDIR)/pkgconfig/$$(basename $$template .in)" || exit; \
-	done
-	for page in $(MAN_PAGES); do \
-		install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/man/man$${page##*.}" $$page || exit; \
-	done
-
 clean:
 	rm -rf $(B)
 
-include tests/tests.mk tests/sanitize.mk tests/lint.mk $(wildcard api/web/web.mk)
+include init/install.mk tests/tests.mk tests/sanitize.mk tests/lint.mk $(wildcard api/web/web.mk)
 -include $(shell find $(B)/obj $(B)/lint -name '*.d' 2>/dev/null)
