@@ -153,7 +153,7 @@ $(B)/lib/pkgconfig/%.pc: Makefile
 run:
 	@$(INSTALL_DEPS) build run
 	@$(MAKE) $(PARALLEL) all
-	@init/demo.sh $(B)/bin/cms
+	@$(B)/bin/cms demo
 
 clean:
 	rm -rf $(B)

@@ -32,6 +32,7 @@ int command_status(int argc, char **argv);
 int command_compact(int argc, char **argv);
 int command_configure(int argc, char **argv);
 int command_up(int argc, char **argv);
+int command_demo(int argc, char **argv);
 int command_down(int argc, char **argv);
 int command_sql(int argc, char **argv);
 

@@ -30,6 +30,7 @@ static const struct command {
     { "sql", "run the mariadb client on the database", command_sql },
     { "config", "write the configurations of the head, relays and nodes", command_configure },
     { "up", "start a private database and daemons", command_up },
+    { "demo", "the same, with a simulated cluster in them", command_demo },
     { "down", "stop them", command_down },
 };
 

@@ -223,8 +223,14 @@ int daemons_start_agent(const struct stack *stack)
 
 int daemons_stop(void)
 {
-    int first = stop_one(agent.name), second = first < 0 ? -1 : stop_one(trigger_daemon.name);
-    int rest = second < 0 ? -1 : stop_from(0);
+    const char *const clients[] = { DAEMON_SIMULATOR, agent.name, trigger_daemon.name };
+    int stopped = 0;
 
-    return rest < 0 ? -1 : first + second + rest;
+    for (size_t i = 0; i <= ARRAY_SIZE(clients); i++) {
+        int result = i < ARRAY_SIZE(clients) ? stop_one(clients[i]) : stop_from(0);
+        if (result < 0)
+            return -1;
+        stopped += result;
+    }
+    return stopped;
 }

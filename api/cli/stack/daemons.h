@@ -6,6 +6,7 @@
 
 #define DAEMON_DATABASE "mariadbd"
 #define DAEMON_MANAGER "logmgrd"
+#define DAEMON_SIMULATOR "simulator" /* cms demo starts it */
 
 /* Starts those that are not running, and returns how many once all answer. If one fails, those that it
  * started are stopped again and it returns -1. Mirrors beyond the count are stopped. */

@@ -1,6 +1,7 @@
 #include "cli/stack/stack.h"
 
 #include "cli/command.h"
+#include "cli/shell_word.h"
 #include "common/config.h"
 
 #include <errno.h>
@@ -18,7 +19,7 @@ static const struct {
 } folders[] = { { "db", 0700 },      { "run", 0755 },   { "log", 0700 },
                 { "journal", 0700 }, { "rules", 0755 }, { "db/tmp", 0700 } };
 
-static bool exists_in(const char *dir, const char *name)
+bool stack_dir_has(const char *dir, const char *name)
 {
     char path[PATH_MAX];
     return snprintf(path, sizeof(path), "%s/%s", dir, name) < PATH_MAX && access(path, F_OK) == 0;
@@ -26,7 +27,7 @@ static bool exists_in(const char *dir, const char *name)
 
 static bool is_stack(const char *dir)
 {
-    return exists_in(dir, "db") && exists_in(dir, "run");
+    return stack_dir_has(dir, "db") && stack_dir_has(dir, "run");
 }
 
 /* The stack that the configuration in use belongs to, or NULL. The caller frees it. */
@@ -41,13 +42,20 @@ static char *configured_dir(void)
     return NULL;
 }
 
+char *stack_usual_dir(struct cms_error *err)
+{
+    char *configured = configured_dir();
+
+    return configured ? configured : config_default_stack_dir(err);
+}
+
 static char *choose_dir(const char *dir, struct cms_error *err)
 {
-    char *chosen = dir ? strdup(dir) : configured_dir();
+    char *chosen = dir ? strdup(dir) : stack_usual_dir(err);
 
     if (!chosen && dir)
         cms_error_set(err, ENOMEM, "out of memory");
-    return chosen || dir ? chosen : config_default_stack_dir(err);
+    return chosen;
 }
 
 /* The mode holds whatever the umask is: it decides who can reach the sockets. */
@@ -149,6 +157,16 @@ int stack_create(struct stack *stack, const char *dir, struct cms_error *err)
 
     free(chosen);
     return made ? wait_for_turn(stack, err) : -1;
+}
+
+void stack_print_how_to_use(const struct stack *stack)
+{
+    struct buffer path = { 0 };
+
+    shell_word_add(&path, stack->config);
+    if (!stack->is_current)
+        printf("To use it: export CMS_CONFIG=%s\n", buffer_text(&path));
+    buffer_release(&path);
 }
 
 bool stack_has(const char *name)

@@ -1,6 +1,8 @@
 /* stack.h - the folder of a private stack, and the files in it.
  *   cms.conf, my.cnf   the settings of the daemons and clients, and of MariaDB
- *   token              the bearer token                     (private)
+ *   token              the admin's bearer token             (private)
+ *   reader-token       the one in the link to the page      (private)
+ *   simulation         only in a stack of cms demo
  *   db/, journal/      the data, and the database's socket  (private)
  *   rules/, triggerd/  rule files, and what the rules remember
  *   local-agent.conf   the settings of cms up --agent, whose spool is agent/
@@ -22,6 +24,8 @@
 #define STACK_DATABASE_SOCKET "db/mariadbd.sock"
 #define STACK_MANAGER_SOCKET "run/logmgrd.sock"
 #define STACK_TOKEN "token"
+#define STACK_READER_TOKEN "reader-token"
+#define STACK_SIMULATION "simulation"
 
 enum {
     /* MariaDB cuts paths at 512 bytes, and needs the rest for the names of partitions. */
@@ -40,6 +44,14 @@ struct stack {
 int stack_open(struct stack *stack, const char *dir, struct cms_error *err);
 /* The same, first making the folders that are missing. */
 int stack_create(struct stack *stack, const char *dir, struct cms_error *err);
+
+/* The folder that those two choose without dir. The caller frees it. */
+char *stack_usual_dir(struct cms_error *err);
+/* Whether a folder that need not be open has such a file. */
+bool stack_dir_has(const char *dir, const char *name);
+
+/* Unless other commands would use this stack anyway, prints the line that makes them. */
+void stack_print_how_to_use(const struct stack *stack);
 
 bool stack_has(const char *name);
 /* Replaces a file in one step, so that an interrupted run leaves no half of one. */
