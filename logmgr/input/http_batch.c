@@ -50,7 +50,7 @@ int http_batch_commit(struct http_batch *batch, struct journal *journal)
         batch->end = journal_end(journal);
     if (result >= 0 && journal_sync(journal, batch->end, &err) == 0)
         return 0;
-    http_fail(batch->request, 503, "%s", err.text);
+    http_fail(batch->request, result < 0 ? HTTP_STATUS_UNAVAILABLE : HTTP_STATUS_IN_DOUBT, "%s", err.text);
     return -1;
 }
 

@@ -6,6 +6,12 @@
 #include "logmgr/input/intake.h"
 #include "server/http.h"
 
+/* For records that are written but not synced. A 503 promises that nothing was done, and a client then takes
+ * them to another manager. */
+enum {
+    HTTP_STATUS_IN_DOUBT = 500
+};
+
 /* The records of one request. */
 struct http_batch {
     struct http_request *request;

@@ -3,7 +3,7 @@
 #include "common/clock.h"
 #include "common/delay.h"
 #include "common/units.h"
-#include "logmgr/input/intake.h"
+#include "logmgr/input/http_batch.h"
 #include "logmgr/journal/little_endian.h"
 #include "logmgr/journal/record_codec.h"
 #include "logmgr/relay/wire.h"
@@ -13,9 +13,7 @@
 #include <inttypes.h>
 
 enum {
-    MAX_LISTED = 4096,
-    /* Not 503, which promises that nothing was done. */
-    HTTP_STATUS_IN_DOUBT = 500
+    MAX_LISTED = 4096
 };
 
 struct downstream {

@@ -2,6 +2,7 @@
  *
  *   full          a link to a path: files whose names start like that cannot grow, and a write is cut short
  *   stalled       likewise: their syncs wait until the link is gone
+ *   failing       likewise: their syncs fail
  *   synced/INODE  written by us, if that folder exists: the size of the file at its last sync that returned
  */
 #include <errno.h>
@@ -110,6 +111,10 @@ static int sync_file(long call, int fd)
 
     while (is_under("stalled", fd))
         usleep(STALL_POLL_USEC);
+    if (is_under("failing", fd)) {
+        errno = EIO;
+        return -1;
+    }
     if (syscall(call, fd) < 0)
         return -1;
     if (is_known)

@@ -7,8 +7,10 @@ client() {
     file=$1 && shift && echo "client = { managers = [ $(printf '"unix:%s"\n' "$@" | paste -sd,) ]; };" >"$file"
 }
 
+# start_second [VARIABLE=VALUE]...
+# shellcheck disable=SC2120
 start_second() {
-    in_background cms-logmgrd --config second.conf 2>>second.log && second=$! &&
+    in_background env "$@" cms-logmgrd --config second.conf 2>>second.log && second=$! &&
         wait_until output_is 0 cms --config b.conf search --count -t none
 }
 
@@ -84,6 +86,14 @@ test_expect_success 'one manager under two addresses is followed once' '
     ln -s b.sock alias.sock && client twice.conf "$B" "$PWD/alias.sock" && log b b10 &&
     start_tail out -n 1 --config twice.conf && wait_until second_has_tails 1 && log b b11 && log b b12 &&
     wait_until has_lines out b10 b11 b12 && stop_tail
+'
+
+test_expect_success 'a batch that one has written and cannot sync does not go to the other as well' '
+    stop_second && mkdir disk && start_second FAULTY_DISK="$PWD/disk" LD_PRELOAD="$BUILD_DIR/tests/chaos/faulty-disk.so" \
+        ASAN_OPTIONS="$ASAN_OPTIONS:verify_asan_link_order=0" &&
+    ln -s "$(pwd -P)/second-journal" disk/failing && in_background cms --config turned.conf log -t unsynced once && sender=$! &&
+    wait_until grep "cannot sync" second.log && rm disk/failing && wait "$sender" && wait_until grep "syncing: working again" second.log &&
+    count_is 1 -t unsynced
 '
 
 test_expect_success 'with none running, a tail is an error' '
