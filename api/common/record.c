@@ -12,6 +12,10 @@ enum {
     FIELDS_RESERVE = 4096
 };
 
+enum {
+    UID_DIGITS_MAX = 10
+};
+
 void record_scratch_release(struct record_scratch *scratch)
 {
     for (int part = 0; part < RECORD_PARTS; part++)
@@ -57,16 +61,20 @@ static unsigned settle_name(struct record *record, struct record_scratch *scratc
     return mended;
 }
 
-/* Keeps the members that fit, so that one huge value does not cost the others. */
+/* Keeps the members that fit, so that one huge value does not cost the others. The uid always stays:
+ * it says whose an untrusted record is, and its user chooses all that comes before it. */
 static void cut_fields(struct record *record, struct record_scratch *scratch)
 {
     struct span rest = record->fields, key, value;
     struct buffer kept = { 0 };
+    bool has_uid = false;
 
     while (fields_next(&rest, &key, &value)) {
         struct span member = span_make(key.data - 1, (size_t)(value.data - key.data) + value.len + 2);
-        if (buffer_len(&kept) + member.len + 2 > RECORD_FIELDS_MAX - FIELDS_RESERVE)
+        bool is_uid = !has_uid && span_is(key, "uid") && value.len <= UID_DIGITS_MAX;
+        if (!is_uid && buffer_len(&kept) + member.len + 2 > RECORD_FIELDS_MAX - FIELDS_RESERVE)
             continue;
+        has_uid |= is_uid;
         buffer_add_char(&kept, buffer_len(&kept) ? ',' : '{');
         buffer_add_span(&kept, member);
     }

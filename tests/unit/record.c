@@ -74,6 +74,26 @@ static void a_huge_field_does_not_cost_the_others(void **unused)
     record_scratch_release(&scratch);
 }
 
+static void no_amount_of_other_fields_crowds_out_the_uid(void **unused)
+{
+    struct record_scratch scratch = { 0 };
+    struct buffer uid = { 0 };
+
+    (void)unused;
+    for (size_t len = RECORD_FIELDS_MAX - 4200; len < RECORD_FIELDS_MAX - 4000; len++) {
+        struct record record = fresh_record();
+        record_set_field(&record, &scratch, span_of("fits"), span_make(filler, len));
+        record_set_field(&record, &scratch, span_of("too_much"), span_make(filler, 3000));
+        record_set_field(&record, &scratch, span_of("uid"), span_of("4294967295"));
+        assert_int_equal(record_settle(&record, &scratch), RECORD_TRUNCATED);
+        buffer_clear(&uid);
+        assert_true(fields_get(record.fields, span_of("uid"), &uid));
+        assert_span_is(buffer_span(&uid), "4294967295");
+    }
+    buffer_release(&uid);
+    record_scratch_release(&scratch);
+}
+
 static void names_read_back_and_aliases_are_known(void **unused)
 {
     struct cms_error err;
@@ -190,6 +210,7 @@ int main(void)
         cmocka_unit_test(an_unbelievable_stamp_moves_to_the_fields),
         cmocka_unit_test(parts_at_their_limits_are_kept_and_longer_ones_cut),
         cmocka_unit_test(a_huge_field_does_not_cost_the_others),
+        cmocka_unit_test(no_amount_of_other_fields_crowds_out_the_uid),
         cmocka_unit_test(names_read_back_and_aliases_are_known),
         cmocka_unit_test(a_settled_record_of_any_bytes_survives_json),
         cmocka_unit_test(json_is_read_generously_and_refused_with_a_cause),
