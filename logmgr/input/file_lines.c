@@ -83,12 +83,15 @@ static enum file_progress take_lines(struct file_table *table, struct followed_f
     reading.blank.trusted = table->input->settings->trusted;
     reading.blank.origin = span_of(file->series->origin);
     reading.blank.host = span_of(file->series->host);
+    line_parser_bookmark(file->series->parser);
     for (size_t used = 1; used && taken < bytes.len && !batch_is_large(table->input); taken += used)
         used = take_line(&reading, span_after(bytes, taken));
     bool has_more = bytes.len == FILE_CHUNK || batch_is_large(table->input);
     file_cursor_advance(&reading.cursor, span_make(bytes.data, taken));
-    if ((taken || file->unsaved) && !file_table_commit(table, file, &reading.cursor))
+    if ((taken || file->unsaved) && !file_table_commit(table, file, &reading.cursor)) {
+        line_parser_rewind(file->series->parser);
         return FILE_JOURNAL_FULL;
+    }
     return has_more ? FILE_HAS_MORE : FILE_CAUGHT_UP;
 }
 

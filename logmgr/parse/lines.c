@@ -52,14 +52,14 @@ struct line_state {
     const struct format *format;
     struct year_tracker years;
     struct sacct_columns columns;
+    int64_t stamp_received; /* when the line that gave years.line_time came */
 };
 
 struct line_parser {
     const struct zone *zone;
     bool keep_origin;
-    struct line_state state;
-    int64_t stamp_received; /* when the line that gave years.line_time came */
-    json_t *object;         /* what the last record borrows from */
+    struct line_state state, bookmarked;
+    json_t *object; /* what the last record borrows from */
 };
 
 static const struct format *find_format(const char *name)
@@ -285,7 +285,7 @@ static void notice_pause(struct line_parser *parser, int64_t received)
 {
     struct year_tracker *years = &parser->state.years;
 
-    if (parser->stamp_received && received - parser->stamp_received > PAUSE && !years->given)
+    if (parser->state.stamp_received && received - parser->state.stamp_received > PAUSE && !years->given)
         *years = (struct year_tracker){ 0 };
 }
 
@@ -301,8 +301,18 @@ enum line_result line_parser_parse(struct line_parser *parser, struct span line,
     int64_t time_before = parser->state.years.line_time;
     enum format_fit fit = read_line(parser, &parser->state, line, record, scratch);
     if (parser->state.years.line_time != time_before)
-        parser->stamp_received = record->received;
+        parser->state.stamp_received = record->received;
     return fit == FIT_NONE ? LINE_UNPARSED : fit == FIT_HEADER ? LINE_SKIPPED : LINE_RECORD;
+}
+
+void line_parser_bookmark(struct line_parser *parser)
+{
+    parser->bookmarked = parser->state;
+}
+
+void line_parser_rewind(struct line_parser *parser)
+{
+    parser->state = parser->bookmarked;
 }
 
 void line_parser_save(const struct line_parser *parser, struct buffer *state)

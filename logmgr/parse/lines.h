@@ -41,6 +41,10 @@ int line_parser_restore(struct line_parser *parser, const char *state, struct cm
 void line_parser_save_header(const struct line_parser *parser, struct buffer *header);
 bool line_parser_restore_header(struct line_parser *parser, struct span header);
 
+/* Rewinding forgets all that was learnt since the bookmark, so that those lines can be parsed again. */
+void line_parser_bookmark(struct line_parser *parser);
+void line_parser_rewind(struct line_parser *parser);
+
 enum line_result {
     LINE_RECORD,
     LINE_UNPARSED, /* it did not fit the format, and is the record's message, whole */

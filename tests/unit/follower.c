@@ -337,6 +337,34 @@ static void lines_wait_while_the_journal_is_full(void **unused)
     expect("n1:b n1:c ");
 }
 
+static void expect_job(const char *job)
+{
+    struct record record;
+
+    follow();
+    assert_true(next_record(&record));
+    assert_span_is(record.job, job);
+}
+
+static void lines_that_waited_are_read_as_if_for_the_first_time(void **unused)
+{
+    struct journal_settings tight = roomy;
+    struct record record;
+
+    (void)unused;
+    world.settings.format = "sacct";
+    append("n1.log", "JobID|UID\n6|1000\n");
+    expect_job("6");
+    tight.max_size = 1;
+    journal_reload(world.journal, &tight);
+    append("n1.log", "7|1000\nUID|JobID\n1000|8\n");
+    follow();
+    assert_false(next_record(&record));
+    journal_reload(world.journal, &roomy);
+    expect_job("7");
+    expect_job("8");
+}
+
 static void an_earlier_glob_keeps_its_files(void **unused)
 {
     (void)unused;
@@ -444,6 +472,7 @@ int main(void)
         TEST(a_file_that_comes_back_is_not_repeated),
         TEST(an_endless_line_is_one_cut_record),
         TEST(lines_wait_while_the_journal_is_full),
+        TEST(lines_that_waited_are_read_as_if_for_the_first_time),
         TEST(an_earlier_glob_keeps_its_files),
         TEST(files_may_outnumber_descriptors),
         TEST(random_histories_give_each_line_once),
