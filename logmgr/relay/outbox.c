@@ -25,6 +25,7 @@ struct outbox {
     struct waybill waybill;
     struct journal_batch records;
     uint64_t forwarded, forwarded_bytes, gaps;
+    uint64_t last_gap_end; /* a batch that did not arrive is read again */
 };
 
 struct file_name {
@@ -106,6 +107,15 @@ void outbox_wait(struct outbox *outbox, int64_t deadline)
     journal_reader_wait(outbox->reader, deadline);
 }
 
+static void note_gap(struct outbox *outbox, uint64_t end, const char *cause)
+{
+    if (end == outbox->last_gap_end)
+        return;
+    report("records were lost before they were forwarded: %s", cause);
+    outbox->last_gap_end = end;
+    outbox->gaps++;
+}
+
 /* Reads the records before end, up to the size of a batch. */
 static int gather(struct outbox *outbox, struct journal_reader *reader, uint64_t end,
                   struct outbox_batch *batch, struct cms_error *err)
@@ -121,8 +131,7 @@ static int gather(struct outbox *outbox, struct journal_reader *reader, uint64_t
         if (got == JOURNAL_IDLE)
             break;
         if (got == JOURNAL_GAP) {
-            report("records were lost before they were forwarded: %s", err->text);
-            outbox->gaps++;
+            note_gap(outbox, journal_reader_position(reader), err->text);
         } else if (journal_reader_position(reader) <= end) {
             if (!records->count)
                 batch->parcel.received = (uint64_t)record.received;

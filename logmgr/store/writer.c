@@ -40,6 +40,7 @@ struct writer {
     struct record held; /* read, but of the next day: it opens the next window */
     bool is_holding;
     bool has_resumed;
+    uint64_t told_gaps_until; /* in the open window, which is read again after each failure */
 };
 
 static void set_reader(struct writer *writer, struct journal_reader *reader)
@@ -103,6 +104,11 @@ static int resume(struct writer *writer, struct cms_error *err)
 
 static void note_gap(struct writer *writer, const char *cause)
 {
+    uint64_t end = journal_reader_position(writer->reader);
+
+    if (end <= writer->told_gaps_until)
+        return;
+    writer->told_gaps_until = end;
     report("records were lost before they were stored: %s", cause);
     pthread_mutex_lock(&writer->lock);
     writer->totals.gaps++;
@@ -177,6 +183,7 @@ static int store_window(struct writer *writer, struct cms_error *err)
     if (result < 0)
         return -1;
     writer->waiting_since = 0;
+    writer->told_gaps_until = 0;
     note_stored(writer, end);
     window_clear(writer->window);
     return 0;

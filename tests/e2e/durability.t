@@ -132,4 +132,13 @@ test_expect_success 'the same holds for a database that is stopped, and nothing 
     seq 500 1000 | cmp - tailed-2
 '
 
+test_expect_success 'a damaged stretch is reported once, however often its window is tried' '
+    cms sql "CREATE TRIGGER refusal BEFORE INSERT ON block FOR EACH ROW SIGNAL SQLSTATE \"45000\"" &&
+    cms log -t damaged spoilt-on-disk && cms log -t damaged 1 && kill_daemon logmgrd TERM &&
+    LC_ALL=C sed -i s/spoilt-on-disk/SPOILT-ON-DISK/ "$STACK"/journal/*.seg && resume_stack &&
+    test_expect_code 2 cms search -t damaged && cms sql "DROP TRIGGER refusal" && wait_until holds_numbers damaged 1 &&
+    output_is 1 grep -c "lost before they were stored" "$STACK/log/logmgrd.log" &&
+    status_value ".problems[]" | grep "had 1 damaged"
+'
+
 test_done
