@@ -142,7 +142,8 @@ void report_add_problem(json_t *problems, const char *what, const char *cause)
 {
     struct buffer problem = { 0 };
 
-    buffer_printf(&problem, "%s: ", what);
+    text_add_clean(&problem, span_of(what));
+    buffer_add_text(&problem, what ? ": " : "");
     text_add_clean(&problem, span_of(cause));
     json_array_append_new(problems, json_string(buffer_text(&problem)));
     buffer_release(&problem);

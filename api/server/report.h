@@ -13,7 +13,7 @@ void report(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* For what a remote sender can cause at will: a few lines a minute for each format. */
 void report_limited(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
-/* Appends "WHAT: CAUSE" to the problems of a status. cause may be any bytes. */
+/* Appends "WHAT: CAUSE" to the problems of a status, or CAUSE if what is NULL. Both may be any bytes. */
 void report_add_problem(json_t *problems, const char *what, const char *cause);
 
 /* A lasting fault, reported once when it begins and once when it ends, however often it is retried. */

@@ -115,15 +115,6 @@ static json_t *clean_string(const char *text)
     return string;
 }
 
-static void add_problem(const struct input *input, json_t *problems, const char *problem)
-{
-    struct buffer sentence = { 0 };
-
-    buffer_printf(&sentence, "%s: %s", input->name, problem);
-    json_array_append_new(problems, clean_string(buffer_text(&sentence)));
-    buffer_release(&sentence);
-}
-
 json_t *input_status(struct input *input, json_t *problems)
 {
     const struct input_settings *settings = input->settings;
@@ -137,9 +128,9 @@ json_t *input_status(struct input *input, json_t *problems)
     if (settings->tls_context || settings->type == INPUT_RELP)
         json_object_set_new(status, "refused", json_integer(input->refused));
     if (outage_get(&input->outage, &cause) || outage_get(&input->crowding, &cause))
-        add_problem(input, problems, cause.text);
+        report_add_problem(problems, input->name, cause.text);
     if (input->last_drop && clock_steady() - input->last_drop < DROPS_STAY_NEWS)
-        add_problem(input, problems, "messages were dropped in the last minute");
+        report_add_problem(problems, input->name, "messages were dropped in the last minute");
     return status;
 }
 

@@ -2,7 +2,6 @@
 #include "logmgr/journal/internal.h"
 
 #include "common/clock.h"
-#include "common/text.h"
 #include "server/memory.h"
 #include "server/thread.h"
 
@@ -137,14 +136,10 @@ uint64_t journal_count_after(struct journal *journal, uint64_t position)
 
 static void add_problem(json_t *problems, const struct outage *outage)
 {
-    struct buffer text = { 0 };
     struct cms_error cause;
 
-    if (!outage_get(outage, &cause))
-        return;
-    text_add_clean(&text, span_of(cause.text));
-    json_array_append_new(problems, json_string(buffer_text(&text)));
-    buffer_release(&text);
+    if (outage_get(outage, &cause))
+        report_add_problem(problems, NULL, cause.text);
 }
 
 /* Bytes a second, over the segments that this run began lately. With lock held. */

@@ -82,16 +82,6 @@ json_t *store_compact(struct store *store, struct cancel cancel, struct cms_erro
     return store_flush(store, cancel, err) < 0 ? NULL : upkeep_compact(store->upkeep, cancel, err);
 }
 
-static void add_problem(json_t *problems, struct buffer *text)
-{
-    struct buffer clean = { 0 };
-
-    text_add_clean(&clean, buffer_span(text));
-    json_array_append_new(problems, json_string(buffer_text(&clean)));
-    buffer_release(&clean);
-    buffer_clear(text);
-}
-
 static void list_problems(const struct writer_status *writer, const struct upkeep_status *upkeep,
                           json_t *problems)
 {
@@ -101,18 +91,16 @@ static void list_problems(const struct writer_status *writer, const struct upkee
         buffer_add_text(&text, upkeep->connected ? "the database's upkeep has failed for "
                                                  : "the database has been away for ");
         units_add_duration(&text, MAX(clock_now() - upkeep->failing_since, 0));
-        buffer_printf(&text, ": %s", upkeep->cause.text);
-        add_problem(problems, &text);
+        report_add_problem(problems, buffer_text(&text), upkeep->cause.text);
     }
-    if (writer->failing && (upkeep->connected || !upkeep->failing_since)) {
-        buffer_printf(&text, "records wait in the journal and cannot be stored: %s", writer->cause.text);
-        add_problem(problems, &text);
-    }
+    if (writer->failing && (upkeep->connected || !upkeep->failing_since))
+        report_add_problem(problems, "records wait in the journal and cannot be stored", writer->cause.text);
     if (writer->gaps) {
+        buffer_clear(&text);
         buffer_printf(
             &text, "the journal had %" PRIu64 " damaged or missing stretches whose records were never stored",
             writer->gaps);
-        add_problem(problems, &text);
+        report_add_problem(problems, NULL, buffer_text(&text));
     }
     buffer_release(&text);
 }
