@@ -5,7 +5,7 @@ LIBDIR ?= $(PREFIX)/lib
 UNITDIR ?= $(PREFIX)/lib/systemd/system
 DOCDIR ?= $(PREFIX)/share/doc/cms
 
-SAMPLES := $(wildcard init/*.conf init/*.json api/openapi.* doc/openapi.*)
+SAMPLES := $(wildcard init/*.conf init/*.json doc/*.yaml)
 UNITS := $(wildcard init/systemd/*.service)
 
 define newline
