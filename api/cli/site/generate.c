@@ -1,6 +1,7 @@
 /* generate.c - cms config generate: every machine's configuration, from the inventory and a site file. */
 #include "cli/command.h"
 #include "cli/session.h"
+#include "cli/site/client.h"
 #include "cli/site/output_folder.h"
 
 #include <errno.h>
@@ -139,13 +140,18 @@ static int config_generate(int argc, char **argv)
 
 int command_configure(int argc, char **argv)
 {
-    static const struct subcommand subcommands[] = { { "generate", config_generate }, { 0 } };
+    static const struct subcommand subcommands[] = {
+        { "generate", config_generate },
+        { "client", config_client },
+        { 0 },
+    };
 
     return command_run_subcommand(
         argc, argv,
         "Usage: cms config COMMAND [OPTION]...\n"
         "Work on the cluster's configuration.\n\n"
-        "  generate  write every machine's files from the inventory and a site file\n\n"
+        "  generate  write every machine's files from the inventory and a site file\n"
+        "  client    print where clients find the daemons and their credentials\n\n"
         "Example:\n"
         "  cms config generate site.conf\n",
         subcommands);
