@@ -255,8 +255,9 @@ SELECT day AS received_day,
     CAST(IF(job_entry = 0, NULL, CONVERT(UNHEX(SUBSTR(job_names, 2 * job_start + 1,
         2 * (job_end - job_start))) USING utf8mb4)) AS CHAR(255) CHARACTER SET utf8mb4)
         COLLATE utf8mb4_bin AS job,
-    IF(fields_entry = 0, NULL, CONVERT(UNHEX(SUBSTR(fields_names, 2 * fields_start + 1,
-        2 * (fields_end - fields_start))) USING utf8mb4)) COLLATE utf8mb4_bin AS fields,
+    CAST(IF(fields_entry = 0, NULL, CONVERT(UNHEX(SUBSTR(fields_names, 2 * fields_start + 1,
+        2 * (fields_end - fields_start))) USING utf8mb4)) AS CHAR(131072) CHARACTER SET utf8mb4)
+        COLLATE utf8mb4_bin AS fields,
     message,
     repeats + 1 AS count
 FROM block_names;

@@ -22,6 +22,13 @@ test_expect_success 'a query gives tab-separated rows and no header' '
     output_is cms cms sql "SELECT DATABASE()"
 '
 
+test_expect_success 'no column of a view is too narrow to be sorted' '
+    cms log --field a=b fielded && count_is 1 fielded &&
+    output_is "{\"a\":\"b\"}" cms sql "SELECT fields FROM log WHERE message = \"fielded\" ORDER BY time" &&
+    output_is "" cms sql "SELECT table_name, column_name FROM information_schema.columns
+        WHERE table_schema = DATABASE() AND character_maximum_length = 0"
+'
+
 test_expect_success 'without a query it is the client itself' '
     echo "SELECT 7 AS seven;" | cms sql >out && output_is "seven 7" xargs <out
 '
