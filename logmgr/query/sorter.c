@@ -6,12 +6,14 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/param.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 enum {
     READ_BYTES = 32 << 10,
     WRITE_BYTES = 256 << 10,
-    RUN_OVERHEAD = 256
+    RUN_OVERHEAD = 256,
+    SPARE_DISK_BYTES = 1 << 30
 };
 
 struct item_header {
@@ -204,9 +206,21 @@ static int open_spill_file(struct sorter *sorter, struct cms_error *err)
     return result;
 }
 
+/* The journal shares the disk, and no search may take its last room. */
+static bool disk_is_tight(int fd)
+{
+    struct statvfs disk;
+
+    return fstatvfs(fd, &disk) == 0 && disk.f_bavail < disk.f_blocks / 10 &&
+           disk.f_bavail * disk.f_frsize < SPARE_DISK_BYTES;
+}
+
 static int write_out(struct sorter *sorter, struct buffer *bytes, struct cms_error *err)
 {
     memory_require_buffer(bytes);
+    if (disk_is_tight(sorter->fd))
+        return cms_error_set(err, E2BIG, "too little room in %s to sort so many records: narrow the search",
+                             sorter->spill_dir);
     errno = ENOSPC; /* what a short write means */
     if (pwrite(sorter->fd, buffer_data(bytes), buffer_len(bytes), sorter->file_size) !=
         (ssize_t)buffer_len(bytes))

@@ -2,6 +2,8 @@
 
 #include "logmgr/query/sorter.h"
 
+#include <sys/statvfs.h>
+
 enum {
     RUNS = 60,
     MAX_ITEMS = 200,
@@ -84,11 +86,47 @@ static void a_spill_that_fails_names_the_folder(void **unused)
     sorter_destroy(sorter);
 }
 
+static struct statvfs disk = { .f_frsize = 1 << 20, .f_blocks = 100, .f_bavail = 100 };
+
+/* In place of libc's. NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
+int fstatvfs(int fd, struct statvfs *out)
+{
+    (void)fd;
+    *out = disk;
+    return 0;
+}
+
+static void a_spill_leaves_a_tenth_of_the_disk_or_a_gibibyte(void **unused)
+{
+    static const struct {
+        unsigned size_mib, free_mib;
+        int result;
+    } cases[] = { { 1000, 99, -1 }, { 900000, 1023, -1 }, { 1000, 100, 0 }, { 900000, 1024, 0 } };
+
+    (void)unused;
+    for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+        struct sorter *sorter = sorter_create("/tmp", 0);
+        struct buffer run = { 0 };
+        struct cms_error err = { "" };
+
+        disk.f_blocks = cases[i].size_mib;
+        disk.f_bavail = cases[i].free_mib;
+        for (int added = 0; added < 2; added++) {
+            sort_run_add(&run, SORT_KEY_FIRST, span_of("x"));
+            assert_int_equal(sorter_add(sorter, &run, &err), added ? cases[i].result : 0);
+        }
+        assert_int_equal(strstr(err.text, "too little room in /tmp") != NULL, cases[i].result < 0);
+        buffer_release(&run);
+        sorter_destroy(sorter);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(items_come_out_in_order_whether_or_not_they_spill),
         cmocka_unit_test(a_spill_that_fails_names_the_folder),
+        cmocka_unit_test(a_spill_leaves_a_tenth_of_the_disk_or_a_gibibyte),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
