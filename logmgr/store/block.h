@@ -17,6 +17,7 @@ enum {
     /* A chunk ends once it has this many bytes: a search inflates only the chunks that hold its rows. */
     BLOCK_CHUNK_BYTES = 64 << 10,
     BLOCK_NAMED_PARTS = PART_MESSAGE, /* the parts before the message are kept in dictionaries */
+    BLOCK_LAST_DAY = 2932000,         /* SQL's dates end with the year 9999 */
     BLOCK_SOURCE = 0x1f,
     BLOCK_IMPORTED = 0x40,
     BLOCK_TRUSTED = 0x80,

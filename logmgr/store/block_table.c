@@ -17,8 +17,7 @@
 #define ONE_BLOCK " FROM block WHERE id = ? AND day = " DAY_VALUE " AND checksum = ?"
 
 enum {
-    INFO_COLUMNS = sizeof(struct block_info) / sizeof(int64_t),
-    LAST_DAY = 2932000
+    INFO_COLUMNS = sizeof(struct block_info) / sizeof(int64_t)
 };
 
 void catalogue_release(struct catalogue *catalogue)
@@ -43,7 +42,7 @@ int block_table_list(struct database_connection *connection, const struct filter
                      struct catalogue *catalogue, struct cms_error *err)
 {
     /* No stamp is over a day ahead of its arrival, so earlier partitions stay unread. */
-    int64_t first_day = MIN(MAX(bounds->since / USEC_PER_DAY - 1, 0), LAST_DAY);
+    int64_t first_day = MIN(MAX(bounds->since / USEC_PER_DAY - 1, 0), BLOCK_LAST_DAY);
     const char *sql = bounds->by_received
                           ? SELECT_INFO "WHERE day >= " DAY_VALUE " AND max_received * 1000000 >= ? AND "
                                         "min_received * 1000000 < ? AND severities & ? AND sources & ?"

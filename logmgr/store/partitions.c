@@ -4,6 +4,7 @@
 
 #include "common/calendar.h"
 #include "common/clock.h"
+#include "logmgr/store/block.h"
 #include "logmgr/store/partition_list.h"
 #include "server/memory.h"
 
@@ -11,14 +12,13 @@
 
 enum {
     DAYS_AHEAD = 7,
-    LAST_DAY = 2932000, /* SQL's dates end with the year 9999 */
     TRIM_MIN_BYTES = 1 << 20,
     TRIM_MAX_BYTES = 256 << 20,
 };
 
 static int64_t day_of(int64_t now)
 {
-    return MIN(MAX(now / USEC_PER_DAY, 0), LAST_DAY);
+    return MIN(MAX(now / USEC_PER_DAY, 0), BLOCK_LAST_DAY);
 }
 
 /* Runs the statement and releases it. */
