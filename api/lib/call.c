@@ -18,7 +18,7 @@ struct call {
     int64_t silence_limit, alive_at;
     bool patient, answering, refused;
     /* Of all the endpoints tried. */
-    bool in_doubt, met_silence;
+    bool in_doubt, left_early;
     struct cms_error excuse; /* of the last that answered 503 */
     int64_t opened_at;
 };
@@ -36,9 +36,14 @@ void service_note_change(struct service *service, int64_t change)
         continue;
 }
 
+static bool has_choice(const struct call *call)
+{
+    return call->service->count > 1 && !call->request.only;
+}
+
 static bool is_hasty(const struct call *call)
 {
-    return call->service->mirrored && call->service->count > 1 && !call->request.only;
+    return call->service->mirrored && has_choice(call);
 }
 
 /* Each round of the mirrors allows twice the silence, so that slow ones answer in the end. */
@@ -50,6 +55,13 @@ static void begin_try(struct call *call)
     call->answering = call->refused = false;
     call->silence_limit =
         is_hasty(call) ? deadline_min(FIRST_HASTE << (call->tried / call->service->count), timeout) : timeout;
+}
+
+static size_t first_choice(const struct call *call)
+{
+    const struct endpoint *only = call->request.only;
+
+    return only ? (size_t)(only - call->service->endpoints) : call->service->preferred;
 }
 
 struct call *call_open(struct service *service, const struct call_request *request, struct waiter *waiter,
@@ -64,7 +76,7 @@ struct call *call_open(struct service *service, const struct call_request *reque
     call->service = service;
     call->request = *request;
     call->waiter = waiter;
-    call->first = request->only ? (size_t)(request->only - service->endpoints) : service->preferred;
+    call->first = first_choice(call);
     call->opened_at = clock_steady();
     begin_try(call);
     return call;
@@ -195,7 +207,8 @@ static void note_answer(struct call *call)
     if (call->answering)
         return;
     call->answering = true;
-    call->service->preferred = endpoint_index(call);
+    if (!call->request.only)
+        call->service->preferred = endpoint_index(call);
     if (call->service->mirrored)
         service_note_change(call->service, exchange_change(call->exchange));
 }
@@ -214,13 +227,24 @@ static int read_line(struct call *call, struct span line, struct cms_error *err)
     return CMS_ROW;
 }
 
+/* A machine without power refuses nothing. So that it cannot use up the caller's time, the first round of
+ * connecting shares half the timeout, and each further one twice as much. */
+static int64_t allowed_silence(const struct call *call)
+{
+    int64_t count = (int64_t)call->service->count;
+
+    if (!has_choice(call) || exchange_has_begun(call->exchange))
+        return call->silence_limit;
+    return deadline_min(call->silence_limit, (call->service->timeout / 2 / count) << (call->tried / count));
+}
+
 /* When the silence of the connection, or of the probe, will have been too long. */
 static int64_t silence_deadline(const struct call *call)
 {
     int64_t active_at = exchange_active_at(call->exchange);
     int64_t sign_at = call->probe ? exchange_active_at(call->probe) : call->alive_at;
     /* A patient call spends half of the limit before it probes, and half on the probe. */
-    int64_t limit = call->patient ? call->silence_limit / 2 : call->silence_limit;
+    int64_t limit = allowed_silence(call) / (call->patient && exchange_has_begun(call->exchange) ? 2 : 1);
 
     return (active_at > sign_at ? active_at : sign_at) + limit;
 }
@@ -259,16 +283,18 @@ static int watch_silence(struct call *call, struct cms_error *err)
         step_probe(call);
         return CALL_BLOCKED;
     }
-    units_add_duration(&limit, call->silence_limit);
+    units_add_duration(&limit, allowed_silence(call));
     cms_error_set(err, ETIMEDOUT, "no answer for %s", buffer_text(&limit));
     buffer_release(&limit);
-    call->met_silence = true;
+    call->left_early |= is_hasty(call) || allowed_silence(call) < call->silence_limit;
     errno = ETIMEDOUT;
     return fail_connection(call, err);
 }
 
 static int step(struct call *call, struct span *line, struct cms_error *err)
 {
+    if (!call->exchange && !call->tried) /* it may have changed since the call was opened */
+        call->first = first_choice(call);
     if (!call->exchange)
         call->exchange = exchange_open_kept(call_endpoint(call), call->service->credentials,
                                             &call->request.http, call->request.kept, err);
@@ -292,9 +318,10 @@ static bool has_another_try(struct call *call)
 {
     if ((call->tried + 1) % call->service->count != 0)
         return !call->request.only;
-    bool again =
-        is_hasty(call) && call->met_silence && clock_steady() < call->opened_at + call->service->timeout;
-    call->met_silence = false;
+    /* Managers share a database, so one that says 503 most likely speaks for all. */
+    bool again = call->left_early && (call->service->mirrored || !call->excuse.text[0]) &&
+                 clock_steady() < call->opened_at + call->service->timeout;
+    call->left_early = false;
     return again;
 }
 

@@ -17,7 +17,7 @@ struct service {
     size_t count;
     struct credentials *credentials; /* borrowed; may be NULL */
     _Atomic int64_t timeout;
-    atomic_size_t preferred; /* the last that answered */
+    atomic_size_t preferred; /* the last that answered a call which had the choice */
     /* Mirrors all give the same answers, so a call leaves a silent one within a second, and comes back to it
      * if no other does better. */
     bool mirrored;

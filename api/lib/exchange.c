@@ -78,6 +78,11 @@ void exchange_close(struct exchange *exchange)
     errno = saved_errno;
 }
 
+bool exchange_has_begun(const struct exchange *exchange)
+{
+    return exchange->started;
+}
+
 bool exchange_was_sent(const struct exchange *exchange)
 {
     return exchange->unsent[0].len == 0 && exchange->unsent[1].len == 0;

@@ -30,6 +30,8 @@ struct pollfd exchange_poll(const struct exchange *exchange);
 int exchange_status(const struct exchange *exchange);
 /* The answer's Cms-Change header, or 0. */
 int64_t exchange_change(const struct exchange *exchange);
+/* Whether the connection, with its handshake, is made, and a byte of the request went out. */
+bool exchange_has_begun(const struct exchange *exchange);
 /* Whether the whole request went out, so that the daemon may have acted on it. */
 bool exchange_was_sent(const struct exchange *exchange);
 /* The clock_steady() at which a byte last moved. */

@@ -24,7 +24,6 @@ static enum cms_event nudge(struct shared_search *search, int64_t deadline, stru
         .http = { .method = "GET", .path = "/v1/search", .query = span_of("count=1&received=1&until=%401") },
         .only = &search->service->endpoints[search->asked],
     };
-    size_t preferred = search->service->preferred;
     enum cms_event event;
     struct span line;
 
@@ -34,10 +33,11 @@ static enum cms_event nudge(struct shared_search *search, int64_t deadline, stru
     call_expect_every(search->nudge, deadline_min(STORE_PATIENCE, search->service->timeout));
     while ((event = call_next(search->nudge, deadline, &line, err)) == CMS_ROW || event == CMS_WARNING)
         continue;
-    search->service->preferred = preferred;
     if (event == CMS_TIMEOUT || (event == CMS_FAILED && errno == ECANCELED))
         return event;
     bool is_missed = event == CMS_FAILED && !call_was_refused(search->nudge);
+    if (is_missed && search->service->preferred == search->asked) /* or the search would wait for it again */
+        call_prefer_another(search->nudge);
     call_close(search->nudge);
     search->nudge = NULL;
     search->asked++;

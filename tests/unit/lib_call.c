@@ -118,6 +118,44 @@ static void a_search_fails_over_only_before_its_first_row(void **unused)
     two_managers_give((struct mock_answer){ ROW("1"), MOCK_CUT, 200 }, "1F");
 }
 
+static void a_search_does_not_begin_with_a_manager_that_could_not_store(void **unused)
+{
+    struct mock first = { .answers = { { "", MOCK_HANG_UP, 0 }, { .body = ROW("1") } } },
+                second = { .answers = { { .body = "{\"count\":0}\n" }, { .body = ROW("2") } } };
+    struct cms_error err;
+
+    (void)unused;
+    mock_start(&first);
+    mock_start(&second);
+    struct cms *cms = mock_open(&second, first.socket_path);
+    assert_events(cms_search(cms, NULL, &err), "W2", &err);
+    cms_close(cms);
+    mock_stop(&first);
+    mock_stop(&second);
+    mock_release(&first);
+    mock_release(&second);
+}
+
+static void asking_for_the_status_does_not_change_where_records_go(void **unused)
+{
+    struct mock first = { .answers = { { .body = ROW("1") }, { .body = "{\"accepted\":1}\n" } } },
+                second = first;
+    struct cms_error err;
+
+    (void)unused;
+    mock_start(&first);
+    mock_start(&second);
+    struct cms *cms = mock_open(&second, first.socket_path);
+    assert_events(cms_status(cms, &err), "11", &err);
+    assert_int_equal(cms_log(cms, LOG_ERR, "test", "one", NULL), 0);
+    cms_close(cms);
+    mock_stop(&first);
+    mock_stop(&second);
+    assert_true(mock_was_asked(&first, 1, "\"one\""));
+    mock_release(&first);
+    mock_release(&second);
+}
+
 static void status_has_a_row_for_a_daemon_that_is_down(void **unused)
 {
     struct mock mock = { .answers = { { .body = "{\"ok\":true}\n" } } };
@@ -166,6 +204,8 @@ int main(void)
         cmocka_unit_test(a_slow_search_waits_while_the_daemon_is_alive),
         cmocka_unit_test(parameters_stay_text),
         cmocka_unit_test(a_search_fails_over_only_before_its_first_row),
+        cmocka_unit_test(a_search_does_not_begin_with_a_manager_that_could_not_store),
+        cmocka_unit_test(asking_for_the_status_does_not_change_where_records_go),
         cmocka_unit_test(status_has_a_row_for_a_daemon_that_is_down),
         cmocka_unit_test(an_import_passes_on_the_state_and_repeats_a_lost_part),
     };

@@ -45,6 +45,29 @@ static void a_manager_that_is_down_is_passed_over(void **unused)
     mock_release(&mock);
 }
 
+static void a_manager_without_power_is_passed_over_in_time(void **unused)
+{
+    struct mock mock = { .answers = { { .body = TAKEN } } };
+    struct cms_error err = { "" };
+    char settings[128];
+    int dead[2];
+
+    (void)unused;
+    mock_start(&mock);
+    snprintf(settings, sizeof(settings), "managers = [ \"127.0.0.1:%d\", \"unix:socket\" ];",
+             mock_dead_port(dead));
+    struct cms *cms = mock_open_with(&mock, settings);
+    assert_int_equal(cms_log(cms, LOG_ERR, "test", "one", NULL), 0);
+    cms_flush(cms, &err);
+    assert_string_equal(err.text, "");
+    cms_close(cms);
+    mock_stop(&mock);
+    assert_true(mock_was_asked(&mock, 0, "\"one\""));
+    mock_release(&mock);
+    close(dead[0]);
+    close(dead[1]);
+}
+
 static void a_loss_fails_every_later_flush(void **unused)
 {
     static const struct mock_answer losses[] = {
@@ -116,6 +139,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_batch_is_repeated_unchanged_and_only_where_it_may_be_known),
         cmocka_unit_test(a_manager_that_is_down_is_passed_over),
+        cmocka_unit_test(a_manager_without_power_is_passed_over_in_time),
         cmocka_unit_test(a_loss_fails_every_later_flush),
         cmocka_unit_test(a_silent_manager_fills_the_buffer_and_times_out),
         cmocka_unit_test(bad_values_are_refused_at_the_call),

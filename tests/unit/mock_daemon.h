@@ -7,6 +7,8 @@
 #include "unit.h"
 
 #include <errno.h>
+#include <netinet/in.h>
+#include <poll.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <sys/socket.h>
@@ -155,6 +157,23 @@ static inline struct cms *mock_open(const struct mock *mock, const char *earlier
         return mock_open_with(mock, "managers = [ \"unix:socket\" ];");
     snprintf(settings, sizeof(settings), "managers = [ \"unix:%s\", \"unix:socket\" ];", earlier_socket);
     return mock_open_with(mock, settings);
+}
+
+/* A port on loopback that, like a machine without power, neither takes nor refuses a connection: its backlog
+ * is full. Returns its number. The caller closes both descriptors. */
+static inline int mock_dead_port(int fds[2])
+{
+    struct sockaddr_in address = { .sin_family = AF_INET, .sin_addr = { htonl(INADDR_LOOPBACK) } };
+    socklen_t len = sizeof(address);
+
+    fds[0] = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    fds[1] = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    assert_int_equal(bind(fds[0], (struct sockaddr *)&address, len), 0);
+    assert_int_equal(listen(fds[0], 0), 0);
+    assert_int_equal(getsockname(fds[0], (struct sockaddr *)&address, &len), 0);
+    assert_int_equal(connect(fds[1], (struct sockaddr *)&address, len), 0);
+    assert_int_equal(poll(&(struct pollfd){ .fd = fds[0], .events = POLLIN }, 1, 60000), 1);
+    return ntohs(address.sin_port);
 }
 
 #define assert_text_has(text, part) assert_non_null(strstr((text), (part)))
