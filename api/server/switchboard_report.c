@@ -13,8 +13,7 @@
 
 enum {
     WAIT_MAX_MS = 3600 * 1000,
-    AGE_MAX_MS = 24 * 3600 * 1000,
-    BEAT_MAX = 16 << 10
+    AGE_MAX_MS = 24 * 3600 * 1000
 };
 
 static bool is_name_char(char c)
@@ -96,8 +95,8 @@ static int add_line(json_t *lines, struct span text, struct cms_error *err)
     json_array_append_new(lines, line);
     if (agent_check_name(json_text(line, "node"), err) < 0)
         return -1;
-    if (beat && text.len > BEAT_MAX)
-        return cms_error_set(err, EINVAL, "the beat is over %d KiB", BEAT_MAX >> 10);
+    if (beat && text.len > AGENT_BEAT_MAX)
+        return cms_error_set(err, EINVAL, "the beat is over %d KiB", AGENT_BEAT_MAX >> 10);
     if (beat)
         return check_beat(line, beat, err);
     if (!is_id(json_text(line, "task")) || !(json_object_get(line, "result") || json_text(line, "error")))

@@ -6,6 +6,7 @@
 
 enum {
     AGENT_ID_MAX = 64,
+    AGENT_BEAT_MAX = 16 << 10, /* its whole line */
     AGENT_LINE_MAX = 256 << 10
 };
 

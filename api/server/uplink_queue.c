@@ -3,6 +3,7 @@
 #include "common/clock.h"
 #include "common/text.h"
 #include "server/memory.h"
+#include "server/report.h"
 #include "server/switchboard_report.h"
 
 #include <inttypes.h>
@@ -13,7 +14,8 @@
 #define KEEP_TIME (300 * USEC_PER_SEC)
 enum {
     KEEP_BYTES = 128 << 20,
-    REQUEST_BYTES = 1 << 20
+    REQUEST_BYTES = 1 << 20,
+    BEAT_FRAME_BYTES = 48 /* the keys of its line, and its age */
 };
 
 struct item {
@@ -86,15 +88,23 @@ static void add(struct uplink_queue *queue, const struct item *given)
     pthread_mutex_unlock(&queue->lock);
 }
 
+/* With all digits: rounded, the largest numbers would be out of range for the next hop. */
 static char *dump(const json_t *json)
 {
-    return memory_require(json_dumps(json, JSON_COMPACT | JSON_REAL_PRECISION(15)));
+    return memory_require(json_dumps(json, JSON_COMPACT));
 }
 
 void uplink_queue_add_beat(struct uplink_queue *queue, const char *node, const json_t *beat, int64_t heard)
 {
-    add(queue,
-        &(struct item){ .key = memory_copy_text(node), .json = dump(beat), .is_beat = true, .time = heard });
+    char *json = dump(beat);
+
+    /* It may have grown on its way, and the next hop would refuse the whole report. */
+    if (strlen(node) + strlen(json) + BEAT_FRAME_BYTES > AGENT_BEAT_MAX) {
+        report_limited("the beat of %s is not passed on: it is over %d KiB", node, AGENT_BEAT_MAX >> 10);
+        free(json);
+        return;
+    }
+    add(queue, &(struct item){ .key = memory_copy_text(node), .json = json, .is_beat = true, .time = heard });
 }
 
 static char *dump_result(const char *node, const char *task, json_t *result, const char *error)
