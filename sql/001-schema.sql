@@ -288,7 +288,7 @@ CREATE TABLE IF NOT EXISTS node_list (
     node VARCHAR(255) NOT NULL,
     PRIMARY KEY (node_list, node),
     INDEX by_node (node)
-) ENGINE = InnoDB CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;
+) ENGINE = InnoDB ROW_FORMAT = DYNAMIC CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;
 
 -- from_time and until_time are never NULL, and are what a test of overlap uses. from_time is the start, or
 -- else the submission. until_time is the end, or else how long the run is believed to go on.

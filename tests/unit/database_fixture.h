@@ -24,11 +24,12 @@
 #define SERVER_OPTIONS                                                                                       \
     " --no-defaults --datadir=\"$PWD/data\" --tmpdir=\"$PWD\" --innodb-buffer-pool-size=32M "                \
     "--skip-name-resolve "
-/* Defaults that a session must not inherit. */
+/* Defaults that a session or a table must not inherit. */
 #define RUN_OPTIONS                                                                                          \
     SERVER_OPTIONS "--user=\"$(id -un)\" --skip-networking --socket=../" SOCKET_FOLDER "/s --pid-file=pid "  \
                    "--sql-mode=ANSI,NO_BACKSLASH_ESCAPES --default-time-zone=+05:00 --autocommit=0 "         \
-                   "--transaction-isolation=READ-COMMITTED --character-set-server=latin1 "
+                   "--transaction-isolation=READ-COMMITTED --character-set-server=latin1 "                   \
+                   "--innodb-default-row-format=compact "
 
 static pid_t server;
 static struct database *database;
