@@ -123,3 +123,26 @@ struct cms_stream *stream_of_call_as(const struct stream_kind *kind, struct serv
     }
     return stream;
 }
+
+void stream_hang_up(struct cms_stream *stream, struct stream_retry *retry)
+{
+    call_close(stream->call);
+    stream->call = NULL;
+    retry->pause = waiter_back_off(retry->pause);
+    retry->at = clock_steady() + retry->pause;
+}
+
+int stream_reconnect(struct cms_stream *stream, const struct stream_retry *retry,
+                     int (*open_call)(struct cms_stream *stream, struct cms_error *err), int64_t deadline,
+                     struct cms_error *err)
+{
+    int64_t now = clock_steady();
+
+    if (now >= retry->at)
+        return open_call(stream, err) < 0 ? CMS_FAILED : STREAM_GO_ON;
+    if (now >= deadline)
+        return CMS_TIMEOUT;
+    if (waiter_wait(&stream->waiter, NULL, deadline_min(deadline, retry->at), err) < 0)
+        return CMS_FAILED;
+    return STREAM_GO_ON;
+}

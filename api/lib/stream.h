@@ -35,4 +35,21 @@ struct cms_stream *stream_of_call_as(const struct stream_kind *kind, struct serv
                                      const struct call_request *request, struct cms_error *err);
 enum cms_event stream_next_of_call(struct cms_stream *stream, int64_t deadline, struct cms_error *err);
 
+/* For streams that outlast their connections. Not an event: the next step is wanted. */
+enum {
+    STREAM_GO_ON = -2
+};
+
+/* Zeroed at first. Its stream zeroes pause once a daemon answers. */
+struct stream_retry {
+    int64_t at, pause;
+};
+
+/* Closes the lost call, and puts the next off a little longer each time. */
+void stream_hang_up(struct cms_stream *stream, struct stream_retry *retry);
+/* Waits for that, or calls open_call once it is due. Returns STREAM_GO_ON, CMS_TIMEOUT or CMS_FAILED. */
+int stream_reconnect(struct cms_stream *stream, const struct stream_retry *retry,
+                     int (*open_call)(struct cms_stream *stream, struct cms_error *err), int64_t deadline,
+                     struct cms_error *err);
+
 #endif

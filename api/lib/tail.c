@@ -15,11 +15,6 @@ enum {
     HELD_MAX = 4 << 20
 };
 
-/* Not an event: the line was dealt with, and the next is wanted. */
-enum {
-    TAIL_GO_ON = -2
-};
-
 void tail_set_text(struct buffer *buffer, struct span text)
 {
     buffer_clear(buffer);
@@ -27,9 +22,9 @@ void tail_set_text(struct buffer *buffer, struct span text)
     buffer_text(buffer);
 }
 
-static int connect_call(struct tail *tail, struct cms_error *err)
+static int connect_call(struct cms_stream *stream, struct cms_error *err)
 {
-    struct cms_stream *stream = &tail->stream;
+    struct tail *tail = (struct tail *)stream;
     struct call_request request = { .http = { .method = "GET", .path = "/v1/tail" }, .patient = true };
 
     tail_set_text(&stream->query, buffer_span(&tail->filter));
@@ -57,15 +52,12 @@ static int lose_connection(struct tail *tail, struct cms_error *err)
     /* An error line before the first cursor is about the request, and would only come again. */
     if (!has_position && errno == EIO)
         return CMS_FAILED;
-    call_close(tail->stream.call);
-    tail->stream.call = NULL;
-    buffer_clear(&tail->held);
+    stream_hang_up(&tail->stream, &tail->retry);
+    held_clear(&tail->held);
     if (!has_position)
         buffer_clear(&tail->places);
-    tail->pause = waiter_back_off(tail->pause);
-    tail->retry_at = clock_steady() + tail->pause;
     if (tail->in_outage)
-        return TAIL_GO_ON;
+        return STREAM_GO_ON;
     tail->in_outage = true;
     cms_error_set(err, EAGAIN, "%s; reconnecting", err->text);
     return CMS_WARNING;
@@ -78,11 +70,11 @@ static int move_to(struct tail *tail, struct span cursor, struct cms_error *err)
     if (!cursor.len)
         return cms_error_set(err, EPROTO, "%s sent a line without its cursor", tail->service->title);
     tail_set_text(&tail->position, cursor);
-    if (buffer_len(&tail->held) == 0)
+    if (!held_has_any(&tail->held))
         tail_set_text(&tail->stream.cursor, cursor);
     tail->in_outage = false;
     tail->has_answered = true;
-    tail->pause = 0;
+    tail->retry.pause = 0;
     call_expect_every(tail->stream.call, timeout > SHORTEST_SILENCE ? timeout : SHORTEST_SILENCE);
     return tail->position.failed || tail->stream.cursor.failed ? cms_error_set(err, ENOMEM, "out of memory")
                                                                : 0;
@@ -98,7 +90,7 @@ static int read_cursor_line(struct tail *tail, struct span rest, struct cms_erro
         return CMS_FAILED;
     rest = span_after(rest, cursor.len + 1);
     if (!span_starts_with(rest, ","))
-        return TAIL_GO_ON;
+        return STREAM_GO_ON;
     tail_set_text(&tail->line, rest);
     if (tail->line.failed)
         return cms_error_set(err, ENOMEM, "out of memory");
@@ -123,17 +115,17 @@ static int read_places(struct tail *tail, struct span line, struct cms_error *er
 {
     row_set(&tail->stream.row, line);
     tail_set_text(&tail->places, span_of(cms_row_text(&tail->stream.row, "places")));
-    return tail->places.failed ? cms_error_set(err, ENOMEM, "out of memory") : TAIL_GO_ON;
+    return tail->places.failed ? cms_error_set(err, ENOMEM, "out of memory") : STREAM_GO_ON;
 }
 
 static int hold(struct tail *tail, struct span line, struct cms_error *err)
 {
     if (buffer_len(&tail->position))
         return move_to(tail, span_of(NULL), err);
-    buffer_add_span(&tail->held, line);
-    buffer_add_char(&tail->held, '\n');
-    tail->overflowed |= buffer_len(&tail->held) > HELD_MAX;
-    return tail->held.failed ? cms_error_set(err, ENOMEM, "out of memory") : TAIL_GO_ON;
+    if (held_add(&tail->held, CMS_ROW, line, err) < 0)
+        return CMS_FAILED;
+    tail->overflowed |= buffer_len(&tail->held.lines) > HELD_MAX;
+    return STREAM_GO_ON;
 }
 
 static int read_line(struct tail *tail, struct span line, struct cms_error *err)
@@ -154,40 +146,20 @@ static int read_line(struct tail *tail, struct span line, struct cms_error *err)
 
 static int pass_held(struct tail *tail, struct cms_error *err)
 {
-    struct span rest = span_after(buffer_span(&tail->held), tail->held_used);
-    size_t len = (size_t)((const char *)memchr(rest.data, '\n', rest.len) - rest.data);
-
-    row_set(&tail->stream.row, span_make(rest.data, len));
-    tail->held_used += len + 1;
-    if (len + 1 == rest.len) {
-        buffer_clear(&tail->held); /* its bytes stay until the next call */
-        tail->held_used = 0;
+    held_pass(&tail->held, &tail->stream.row, err);
+    if (!held_has_any(&tail->held))
         tail_set_text(&tail->stream.cursor, buffer_span(&tail->position));
-    }
     return tail->stream.cursor.failed ? cms_error_set(err, ENOMEM, "out of memory") : CMS_ROW;
-}
-
-static int wait_to_retry(struct tail *tail, int64_t deadline, struct cms_error *err)
-{
-    int64_t now = clock_steady();
-
-    if (now >= tail->retry_at)
-        return connect_call(tail, err) < 0 ? CMS_FAILED : TAIL_GO_ON;
-    if (now >= deadline)
-        return CMS_TIMEOUT;
-    if (waiter_wait(&tail->stream.waiter, NULL, deadline_min(deadline, tail->retry_at), err) < 0)
-        return CMS_FAILED;
-    return TAIL_GO_ON;
 }
 
 static int step(struct tail *tail, int64_t deadline, struct cms_error *err)
 {
     struct span line;
 
-    if (buffer_len(&tail->held) && (tail->overflowed || buffer_len(&tail->position)))
+    if (held_has_any(&tail->held) && (tail->overflowed || buffer_len(&tail->position)))
         return pass_held(tail, err);
     if (!tail->stream.call)
-        return wait_to_retry(tail, deadline, err);
+        return stream_reconnect(&tail->stream, &tail->retry, connect_call, deadline, err);
 
     enum cms_event event = call_next(tail->stream.call, deadline, &line, err);
     if (event == CMS_ROW)
@@ -202,7 +174,7 @@ static enum cms_event next_of_tail(struct cms_stream *stream, int64_t deadline, 
 {
     int event;
 
-    while ((event = step((struct tail *)stream, deadline, err)) == TAIL_GO_ON)
+    while ((event = step((struct tail *)stream, deadline, err)) == STREAM_GO_ON)
         continue;
     return event;
 }
@@ -214,7 +186,7 @@ static void release_tail(struct cms_stream *stream)
     buffer_release(&tail->filter);
     buffer_release(&tail->limit);
     buffer_release(&tail->position);
-    buffer_release(&tail->held);
+    buffer_release(&tail->held.lines);
     buffer_release(&tail->line);
     buffer_release(&tail->places);
 }

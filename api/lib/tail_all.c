@@ -165,7 +165,7 @@ static int wait_for_any(struct tail_all *all, int64_t deadline, struct cms_error
             deadline = deadline_min(deadline, call_watch(tail->stream.call, &all->fds[used]));
             used += 2;
         } else if (!all->members[i].has_ended) {
-            deadline = deadline_min(deadline, tail->retry_at);
+            deadline = deadline_min(deadline, tail->retry.at);
         }
     }
     return waiter_wait_many(&all->stream.waiter, all->fds, used, deadline, err);

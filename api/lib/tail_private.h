@@ -2,6 +2,7 @@
 #ifndef LIB_TAIL_PRIVATE_H
 #define LIB_TAIL_PRIVATE_H
 
+#include "lib/held.h"
 #include "lib/stream.h"
 #include "lib/tail.h"
 
@@ -14,12 +15,11 @@ struct tail {
     struct buffer position;         /* the cursor of the last line read, which held lines may precede */
     /* The earlier matches have no cursors, so they are held back until the first cursor comes: a lost
      * connection can then drop them and start again. Too many to hold are passed on, and then it cannot. */
-    struct buffer held;
-    size_t held_used;
+    struct held held;
     bool overflowed;
     struct buffer line;
     bool in_outage, has_answered;
-    int64_t retry_at, pause;
+    struct stream_retry retry;
     bool wants_places;
     struct buffer places; /* a cursor for every journal, just after the earlier matches */
 };

@@ -12,11 +12,6 @@
 #define SILENCE_OF_ONE_OF_MANY (1600 * USEC_PER_MSEC)
 #define SILENCE_OF_THE_ONLY_ONE (10 * USEC_PER_SEC)
 
-/* Not an event: the next step is wanted. */
-enum {
-    WATCH_GO_ON = -2
-};
-
 struct watch {
     struct cms_stream stream;
     struct service *service;
@@ -26,7 +21,7 @@ struct watch {
     bool held_is_whole;
     int64_t position; /* the last whole change */
     bool started, answering, in_outage;
-    int64_t retry_at, pause;
+    struct stream_retry retry;
 };
 
 static int publish_cursor(struct watch *watch, struct cms_error *err)
@@ -39,9 +34,9 @@ static int publish_cursor(struct watch *watch, struct cms_error *err)
     return cursor->failed ? cms_error_set(err, ENOMEM, "out of memory") : 0;
 }
 
-static int connect_call(struct watch *watch, struct cms_error *err)
+static int connect_call(struct cms_stream *stream, struct cms_error *err)
 {
-    struct cms_stream *stream = &watch->stream;
+    struct watch *watch = (struct watch *)stream;
     struct call_request request = { .http = { .method = "GET", .path = "/v1/watch" }, .patient = true };
 
     buffer_clear(&stream->query);
@@ -52,20 +47,7 @@ static int connect_call(struct watch *watch, struct cms_error *err)
         return cms_error_set(err, ENOMEM, "out of memory");
     request.http.query = buffer_span(&stream->query);
     stream->call = call_open(watch->service, &request, &stream->waiter, err);
-    return stream->call ? WATCH_GO_ON : CMS_FAILED;
-}
-
-static int wait_to_retry(struct watch *watch, int64_t deadline, struct cms_error *err)
-{
-    int64_t now = clock_steady();
-
-    if (now >= watch->retry_at)
-        return connect_call(watch, err);
-    if (now >= deadline)
-        return CMS_TIMEOUT;
-    if (waiter_wait(&watch->stream.waiter, NULL, deadline_min(deadline, watch->retry_at), err) < 0)
-        return CMS_FAILED;
-    return WATCH_GO_ON;
+    return stream->call ? 0 : -1;
 }
 
 /* The loss of one mirror is not worth a warning; finding no other is. */
@@ -76,15 +58,12 @@ static int lose_connection(struct watch *watch, struct cms_error *err)
     if (!watch->started || errno == ECANCELED || errno == ENOMEM || call_was_refused(watch->stream.call))
         return CMS_FAILED;
     call_prefer_another(watch->stream.call);
-    call_close(watch->stream.call);
-    watch->stream.call = NULL;
+    stream_hang_up(&watch->stream, &watch->retry);
     held_clear(&watch->held);
-    watch->pause = waiter_back_off(watch->pause);
-    watch->retry_at = clock_steady() + watch->pause;
     watch->in_outage |= warns;
     watch->answering = false;
     if (!warns)
-        return WATCH_GO_ON;
+        return STREAM_GO_ON;
     cms_error_set(err, EAGAIN, "%s; reconnecting", err->text);
     return CMS_WARNING;
 }
@@ -96,18 +75,18 @@ static int read_line(struct watch *watch, struct span line, struct cms_error *er
 
     row_set(row, line);
     if (!span_starts_with(line, mark) || cms_row_text(row, "name"))
-        return held_add(&watch->held, CMS_ROW, line, err) < 0 ? CMS_FAILED : WATCH_GO_ON;
+        return held_add(&watch->held, CMS_ROW, line, err) < 0 ? CMS_FAILED : STREAM_GO_ON;
 
     int64_t change = cms_row_number(row, "change");
     watch->position = change > watch->position ? change : watch->position;
     service_note_change(watch->service, change);
     watch->started = watch->answering = true;
     watch->in_outage = false;
-    watch->pause = 0;
+    watch->retry.pause = 0;
     call_expect_every(watch->stream.call,
                       watch->service->count > 1 ? SILENCE_OF_ONE_OF_MANY : SILENCE_OF_THE_ONLY_ONE);
     watch->held_is_whole = held_has_any(&watch->held);
-    return !watch->held_is_whole && publish_cursor(watch, err) < 0 ? CMS_FAILED : WATCH_GO_ON;
+    return !watch->held_is_whole && publish_cursor(watch, err) < 0 ? CMS_FAILED : STREAM_GO_ON;
 }
 
 static int pass_held(struct watch *watch, struct cms_error *err)
@@ -125,7 +104,7 @@ static int step(struct watch *watch, int64_t deadline, struct cms_error *err)
     if (watch->held_is_whole)
         return pass_held(watch, err);
     if (!watch->stream.call)
-        return wait_to_retry(watch, deadline, err);
+        return stream_reconnect(&watch->stream, &watch->retry, connect_call, deadline, err);
 
     enum cms_event event = call_next(watch->stream.call, deadline, &line, err);
     if (event == CMS_ROW)
@@ -140,7 +119,7 @@ static enum cms_event next_of_watch(struct cms_stream *stream, int64_t deadline,
 {
     int event;
 
-    while ((event = step((struct watch *)stream, deadline, err)) == WATCH_GO_ON)
+    while ((event = step((struct watch *)stream, deadline, err)) == STREAM_GO_ON)
         continue;
     if (event != CMS_ROW)
         row_set(&stream->row, span_of(NULL));
