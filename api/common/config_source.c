@@ -20,7 +20,8 @@ void *config_source_keep(struct config_source *source, void *memory)
     return NULL;
 }
 
-const char *config_source_path(struct config_source *source, const char *folder, struct span path)
+/* A path that counts from folder unless it is absolute. It is kept; NULL without memory. */
+static const char *keep_path(struct config_source *source, const char *folder, struct span path)
 {
     char *joined;
     bool absolute = span_starts_with(path, "/");
@@ -67,7 +68,7 @@ static int add_text(struct config_source *source, struct config_scan *scan, int 
         if (depth == MAX_INCLUDE_DEPTH)
             return config_text_fail(place->path, place->line, err, ELOOP,
                                     "@include is nested too deeply; does a file include itself?");
-        const char *path = config_source_path(source, place->folder, name);
+        const char *path = keep_path(source, place->folder, name);
         if (!path)
             return cms_error_set(err, ENOMEM, "out of memory");
         if (add_file(source, path, place, depth + 1, err) < 0)

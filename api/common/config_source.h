@@ -30,7 +30,5 @@ void config_source_release(struct config_source *source);
 struct config_place config_source_place(const struct config_source *source, unsigned line);
 /* Frees memory when the source is released. Returns it, or NULL if it is NULL or had to be freed now. */
 void *config_source_keep(struct config_source *source, void *memory);
-/* A path that counts from folder unless it is absolute. It is kept; NULL without memory. */
-const char *config_source_path(struct config_source *source, const char *folder, struct span path);
 
 #endif

@@ -1,5 +1,6 @@
 #include "common/database_settings.h"
 
+#include "common/client_settings.h"
 #include "common/clock.h"
 #include "common/endpoint.h"
 #include "common/span.h"
@@ -34,12 +35,6 @@ static const struct config_key database_keys[] = {
       .offset = AT(settings.timeout),
       .min = USEC_PER_SEC,
       .max = USEC_PER_DAY },
-};
-
-static const struct config_key tls_keys[] = {
-    { .name = "ca_file", .kind = SETTING_PATH, .offset = AT(settings.ca_file) },
-    { .name = "cert_file", .kind = SETTING_PATH, .offset = AT(settings.cert_file) },
-    { .name = "key_file", .kind = SETTING_PATH, .offset = AT(settings.key_file) },
 };
 
 static int refuse(const config_setting_t *group, const char *key, const char *cause, struct cms_error *err)
@@ -97,8 +92,6 @@ static int check(const config_setting_t *group, const struct group_values *value
         return refuse(group, "port", "the database's port needs a host", err);
     if (settings->tls && !settings->host_count)
         return refuse(group, "tls", "TLS needs a host, to check the server's certificate against", err);
-    if (!settings->cert_file != !settings->key_file)
-        return refuse(group, "tls", "cert_file and key_file go together", err);
     if (!*settings->name || strlen(settings->name) > NAME_MAX_BYTES)
         return refuse(group, "name", "the database's name must have 1 to 64 characters", err);
     return 0;
@@ -108,11 +101,15 @@ int database_settings_read(const config_setting_t *group, struct database_settin
                            struct cms_error *err)
 {
     struct group_values values = { .settings = { .name = "cms", .timeout = 10 * USEC_PER_SEC } };
+    struct client_tls files;
 
     if (config_read_group(group, database_keys, ARRAY_SIZE(database_keys), &values, err) < 0 ||
-        config_read_group(values.tls, tls_keys, ARRAY_SIZE(tls_keys), &values, err) < 0)
+        client_tls_read(values.tls, &files, err) < 0)
         return -1;
     values.settings.tls = values.tls != NULL;
+    values.settings.ca_file = files.ca_file;
+    values.settings.cert_file = files.cert_file;
+    values.settings.key_file = files.key_file;
     if (read_hosts(group, &values, err) < 0 || check(group, &values, err) < 0)
         return -1;
     *settings = values.settings;

@@ -3,6 +3,7 @@
 #define SERVER_SWITCHBOARD_REPORT_H
 
 #include "server/access.h"
+#include "server/json_member.h"
 
 enum {
     AGENT_ID_MAX = 64,
@@ -22,17 +23,5 @@ int agents_report_read(struct agents_report *report, const struct inventory *inv
 
 /* Fails unless an agent may go by this name. */
 int agent_check_name(const char *name, struct cms_error *err);
-
-/* An object's member, or NULL unless that is a string. */
-static inline const char *json_text(const json_t *object, const char *key)
-{
-    return json_string_value(json_object_get(object, key));
-}
-
-/* An object's member, or 0 unless that is a whole number. */
-static inline int64_t json_whole(const json_t *object, const char *key)
-{
-    return json_integer_value(json_object_get(object, key));
-}
 
 #endif

@@ -1,7 +1,6 @@
 #include "server/token_keeper.h"
 
 #include "common/clock.h"
-#include "common/text.h"
 #include "common/units.h"
 #include "lib/query.h"
 #include "server/memory.h"
@@ -230,18 +229,12 @@ int token_keeper_identify(struct token_keeper *keeper, const char *digest, bool 
 /* A daemon with a database reports its outages anyway. */
 void token_keeper_add_status(struct token_keeper *keeper, json_t *status, json_t *problems)
 {
-    struct buffer problem = { 0 };
-
     pthread_mutex_lock(&keeper->lock);
     if (keeper->set)
         json_object_set_new(status, "tokens", json_integer((json_int_t)token_set_count(keeper->set)));
-    if (!keeper->source.database && keeper->failing_since && clock_steady() > keeper->failing_since + GRACE) {
-        buffer_add_text(&problem, "cannot learn of new and revoked tokens: ");
-        text_add_clean(&problem, span_of(keeper->failure.text));
-        json_array_append_new(problems, json_string(buffer_text(&problem)));
-    }
+    if (!keeper->source.database && keeper->failing_since && clock_steady() > keeper->failing_since + GRACE)
+        report_add_problem(problems, "cannot learn of new and revoked tokens", keeper->failure.text);
     pthread_mutex_unlock(&keeper->lock);
-    buffer_release(&problem);
 }
 
 void route_token_digests(struct http_request *request, void *context)

@@ -2,6 +2,7 @@
 
 #include "common/take.h"
 #include "common/text.h"
+#include "server/json_member.h"
 #include "server/memory.h"
 
 #include <errno.h>
@@ -20,17 +21,12 @@ struct token_set {
     size_t capacity;
 };
 
-static const char *text_of(const json_t *object, const char *key)
-{
-    return json_string_value(json_object_get(object, key));
-}
-
 /* Returns whether the line is a token's or the last. */
 static bool take_entry(struct token_set *set, struct span line)
 {
     json_t *object = json_loadb(line.data, line.len, 0, NULL);
     const json_t *stamp = json_object_get(object, "stamp");
-    const char *digest = text_of(object, "digest");
+    const char *digest = json_text(object, "digest");
     bool is_sound = digest || json_is_integer(stamp);
 
     if (digest) {
@@ -90,16 +86,16 @@ size_t token_set_count(const struct token_set *set)
 static int read_holder(const json_t *token, int64_t now, struct identity *identity, struct cms_error *err)
 {
     const json_t *expires = json_object_get(token, "expires");
-    const char *node = text_of(token, "node");
+    const char *node = json_text(token, "node");
     struct buffer name = { 0 };
 
-    buffer_add_span(&name, span_of(text_of(token, "name")));
+    buffer_add_span(&name, span_of(json_text(token, "name")));
     if (node)
         buffer_printf(&name, "/%s", node);
     int result =
         expires && json_integer_value(expires) <= now
             ? cms_error_set(err, EACCES, "the token '%s' has expired", buffer_text(&name))
-            : access_identify_holder(buffer_text(&name), text_of(token, "role"), node, identity, err);
+            : access_identify_holder(buffer_text(&name), json_text(token, "role"), node, identity, err);
     buffer_release(&name);
     return result;
 }

@@ -1,6 +1,7 @@
 #include "stated/follow/event_batch.h"
 
 #include "common/record_json.h"
+#include "server/json_member.h"
 #include "server/memory.h"
 #include "server/report.h"
 #include "stated/follow/node_events.h"
@@ -29,14 +30,9 @@ struct cms_query *event_batch_query(void)
     return query;
 }
 
-static const char *text_of(const json_t *object, const char *key)
-{
-    return json_string_value(json_object_get(object, key));
-}
-
 static void report_bad(struct event_batch *batch, const json_t *event, const char *cause)
 {
-    const char *type = text_of(event, "type"), *time = text_of(event, "time");
+    const char *type = json_text(event, "type"), *time = json_text(event, "time");
 
     batch->bad++;
     report_limited("the %s event of %s is not fully applied: %s", type ? type : "unreadable",
@@ -67,7 +63,7 @@ void event_batch_add(struct event_batch *batch, struct span line)
 
     batch->count++;
     batch->bytes += line.len;
-    if (span_starts_with(span_of(text_of(event, "type")), "node.")) {
+    if (span_starts_with(span_of(json_text(event, "type")), "node.")) {
         if (!batch->node_events)
             batch->node_events = memory_require(json_array());
         node_events_carry_reason(event, batch->last_node_event);

@@ -1,23 +1,19 @@
 #include "stated/follow/node_events.h"
 
 #include "common/timestamp.h"
+#include "server/json_member.h"
 #include "server/memory.h"
 #include "stated/nodes/nodes.h"
 #include "stated/slurm/drain_reason.h"
 
 #include <errno.h>
 
-static const char *text_of(const json_t *object, const char *key)
-{
-    return json_string_value(json_object_get(object, key));
-}
-
 void node_events_carry_reason(json_t *record, const json_t *previous)
 {
     json_t *fields = json_object_get(record, "fields"), *earlier = json_object_get(previous, "fields");
 
-    if (text_of(earlier, "reason") && !text_of(earlier, "state") && !text_of(fields, "reason") &&
-        !span_is(span_of(text_of(fields, "state")), "up") &&
+    if (json_text(earlier, "reason") && !json_text(earlier, "state") && !json_text(fields, "reason") &&
+        !span_is(span_of(json_text(fields, "state")), "up") &&
         json_equal(json_object_get(fields, "nodes"), json_object_get(earlier, "nodes")))
         json_object_set(fields, "reason", json_object_get(earlier, "reason"));
 }
@@ -26,7 +22,7 @@ void node_events_carry_reason(json_t *record, const json_t *previous)
 static const char *find_state(const struct change *change, const json_t *given, struct span name)
 {
     const void *memory = change_memory(change, &nodes_part);
-    const char *state = text_of(given, name.data), *reason;
+    const char *state = json_text(given, name.data), *reason;
     int node = state ? -1 : inventory_find(nodes_inventory(memory), name);
 
     return node < 0 ? state : nodes_opinion(memory, (size_t)node, SOURCE_SCHEDULER, &reason);
@@ -75,20 +71,20 @@ int node_events_apply(const json_t *record, struct change *change, json_t *given
 {
     const json_t *fields = json_object_get(record, "fields");
     struct node_event event = {
-        .nodes = text_of(fields, "nodes"),
-        .source = text_of(record, "type") + strlen("node."),
-        .state = span_of(text_of(fields, "state")),
-        .reason = span_of(text_of(fields, "reason")),
-        .set_by = span_of(text_of(fields, "set_by")),
-        .evidence = span_of(text_of(record, "message")),
+        .nodes = json_text(fields, "nodes"),
+        .source = json_text(record, "type") + strlen("node."),
+        .state = span_of(json_text(fields, "state")),
+        .reason = span_of(json_text(fields, "reason")),
+        .set_by = span_of(json_text(fields, "set_by")),
+        .evidence = span_of(json_text(record, "message")),
         .imported = json_is_true(json_object_get(record, "imported")),
     };
 
-    if (!event.nodes || !timestamp_parse_rfc3339(span_of(text_of(record, "time")), NULL, &event.time))
+    if (!event.nodes || !timestamp_parse_rfc3339(span_of(json_text(record, "time")), NULL, &event.time))
         return cms_error_set(err, EINVAL, "it has no nodes, or no time");
     if (event.imported || strcmp(event.source, SOURCE_SCHEDULER) != 0)
         return event.state.len ? nodes_take_event(change, &event, err) : 0;
     /* The scheduler knows which nodes there are, and calls them by the names that people use. */
     event.adds_nodes = true;
-    return apply_from_scheduler(&event, text_of(fields, "only_if"), change, given, err);
+    return apply_from_scheduler(&event, json_text(fields, "only_if"), change, given, err);
 }
