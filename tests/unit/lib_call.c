@@ -136,6 +136,27 @@ static void a_search_does_not_begin_with_a_manager_that_could_not_store(void **u
     mock_release(&second);
 }
 
+/* It might only have been slow. */
+static void a_daemon_that_was_left_early_brings_another_round(void **unused)
+{
+    struct mock mock = { .answers = { { "", MOCK_HANG_UP, 0 }, { .body = ROW("a") } } };
+    struct cms_error err;
+    char settings[128];
+    int dead[2];
+
+    (void)unused;
+    mock_start(&mock);
+    snprintf(settings, sizeof(settings),
+             "triggers = [ \"127.0.0.1:%d\", \"unix:socket\" ]; timeout = \"4s\";", mock_dead_port(dead));
+    struct cms *cms = mock_open_with(&mock, settings);
+    assert_events(cms_triggers(cms, &err), "a", &err);
+    cms_close(cms);
+    mock_stop(&mock);
+    mock_release(&mock);
+    close(dead[0]);
+    close(dead[1]);
+}
+
 static void asking_for_the_status_does_not_change_where_records_go(void **unused)
 {
     struct mock first = { .answers = { { .body = ROW("1") }, { .body = "{\"accepted\":1}\n" } } },
@@ -205,6 +226,7 @@ int main(void)
         cmocka_unit_test(parameters_stay_text),
         cmocka_unit_test(a_search_fails_over_only_before_its_first_row),
         cmocka_unit_test(a_search_does_not_begin_with_a_manager_that_could_not_store),
+        cmocka_unit_test(a_daemon_that_was_left_early_brings_another_round),
         cmocka_unit_test(asking_for_the_status_does_not_change_where_records_go),
         cmocka_unit_test(status_has_a_row_for_a_daemon_that_is_down),
         cmocka_unit_test(an_import_passes_on_the_state_and_repeats_a_lost_part),
