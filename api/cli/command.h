@@ -34,6 +34,7 @@ int command_configure(int argc, char **argv);
 int command_up(int argc, char **argv);
 int command_demo(int argc, char **argv);
 int command_down(int argc, char **argv);
+int command_database(int argc, char **argv);
 int command_sql(int argc, char **argv);
 
 /* Codes of options without a letter start here. */

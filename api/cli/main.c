@@ -28,6 +28,7 @@ static const struct command {
     { "status", "show the daemons' health, rates and sizes", command_status },
     { "compact", "merge all stored blocks now, and give back the space", command_compact },
     { "sql", "run the mariadb client on the database", command_sql },
+    { "database", "prepare a MariaDB or MySQL server for the daemons", command_database },
     { "config", "write the configurations of the head, relays and nodes", command_configure },
     { "up", "start a private database and daemons", command_up },
     { "demo", "the same, with a simulated cluster in them", command_demo },

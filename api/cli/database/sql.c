@@ -1,19 +1,13 @@
 /* sql.c - cms sql: the mariadb client on the configured database. */
 #include "cli/command.h"
-#include "cli/stack/process.h"
-#include "cli/stack/sql_login.h"
+#include "cli/database/client.h"
 #include "common/text.h"
 
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-enum {
-    LOGIN_SIZE = 64
-};
 
 static const struct option options[] = { { 0 } };
 
@@ -24,20 +18,6 @@ static const struct command_syntax syntax = {
             "Example: cms sql 'SELECT host, SUM(count) FROM log GROUP BY host'\n",
     .options = options,
 };
-
-static _Noreturn void become_client(const char *const *argv, int output_fd)
-{
-    /* These would override or add to the configuration. */
-    static const char *const variables[] = { "MYSQL_HOST", "MYSQL_PWD", "MYSQL_TCP_PORT", "MYSQL_UNIX_PORT" };
-
-    for (size_t i = 0; i < ARRAY_SIZE(variables); i++)
-        unsetenv(variables[i]);
-    signal(SIGPIPE, SIG_DFL);
-    prctl(PR_SET_PDEATHSIG, SIGTERM);
-    if (output_fd < 0 || dup2(output_fd, STDOUT_FILENO) >= 0)
-        execv(argv[0], (char *const *)argv);
-    _exit(command_fail("cannot run %s: %m", argv[0]));
-}
 
 /* Messages come from anyone on the cluster, and must not steer the terminal. */
 static void copy_printable(int fd)
@@ -79,7 +59,7 @@ static int run_client(const char *const *argv, bool escape_output)
     if (pid < 0)
         return command_fail("cannot start the client: %m");
     if (pid == 0)
-        become_client(argv, rows[1]);
+        client_become(argv, rows[1]);
     signal(SIGINT, SIG_IGN); /* Ctrl-C is for the client, which stops its query */
     if (escape_output) {
         close(rows[1]);
@@ -88,40 +68,23 @@ static int run_client(const char *const *argv, bool escape_output)
     return await_client(pid);
 }
 
-/* It names a table, since a Galera node that is cut off answers other queries. */
-static bool host_works(const char *program, const char *login)
+static int open_as_daemons(struct client *client, struct cms_error *err)
 {
-    const char *argv[] = { program, login, "--execute", "SELECT 1 FROM schema_migration LIMIT 0", NULL };
-    int status = 1;
+    struct database_settings settings;
+    struct config_file *file = login_read_settings(&settings, err);
+    char *password = NULL;
+    int result = -1;
 
-    signal(SIGCHLD, SIG_DFL);
-    pid_t pid = fork();
-    if (pid == 0) {
-        int nowhere = open("/dev/null", O_WRONLY);
-        dup2(nowhere, STDERR_FILENO);
-        become_client(argv, nowhere);
-    }
-    return pid > 0 && waitpid(pid, &status, 0) == pid && status == 0;
-}
-
-/* Sets the client's option for the first host that works, or else for the last, whose error it then shows. */
-static int choose_host(const char *program, char login[LOGIN_SIZE], struct cms_error *err)
-{
-    for (size_t index = 0;; index++) {
-        bool is_last;
-        int fd = sql_login_open(command_config(), index, &is_last, err);
-        if (fd < 0)
-            return -1;
-        snprintf(login, LOGIN_SIZE, "--defaults-file=/proc/self/fd/%d", fd);
-        if (is_last || host_works(program, login))
-            return 0;
-        close(fd);
-    }
+    if (file && (!settings.password_file || (password = config_read_secret(settings.password_file, err))))
+        result = client_open(client, &settings, password, "SELECT 1 FROM schema_migration LIMIT 0", err);
+    free(password);
+    config_file_destroy(file);
+    return result;
 }
 
 int command_sql(int argc, char **argv)
 {
-    char program[PATH_MAX], login[LOGIN_SIZE];
+    struct client client;
     struct cms_error err;
 
     while (command_next_option(argc, argv, &syntax) != -1)
@@ -131,12 +94,12 @@ int command_sql(int argc, char **argv)
     const char *query = argv[optind];
     if (query && !*query)
         return command_misuse("the query is empty");
-    if (process_find_program("mariadb", program, &err) < 0 || choose_host(program, login, &err) < 0)
+    if (open_as_daemons(&client, &err) < 0)
         return command_fail("%s", err.text);
     if (!query)
-        return run_client((const char *[]){ program, login, NULL }, false);
+        return run_client((const char *[]){ client.program, client.login, NULL }, false);
     /* --quick streams the rows; --binary-mode turns off the client's own commands, such as \! for a shell. */
-    return run_client((const char *[]){ program, login, "--batch", "--skip-column-names", "--quick",
-                                        "--binary-mode", "--execute", query, NULL },
+    return run_client((const char *[]){ client.program, client.login, "--batch", "--skip-column-names",
+                                        "--quick", "--binary-mode", "--execute", query, NULL },
                       isatty(STDOUT_FILENO));
 }

@@ -1,8 +1,7 @@
-#include "cli/stack/sql_login.h"
+#include "cli/database/login.h"
 
-#include "common/buffer.h"
+#include "cli/command.h"
 #include "common/clock.h"
-#include "common/database_settings.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -62,34 +61,30 @@ static void add_host(struct buffer *out, const struct database_settings *setting
     add_option(out, "ssl-key", settings->key_file);
 }
 
-static int add_login(struct buffer *out, const struct database_settings *settings, size_t index,
-                     struct cms_error *err)
+static int add_login(struct buffer *out, const struct database_settings *settings, const char *password,
+                     size_t index, struct cms_error *err)
 {
-    char *password = NULL;
-
-    if (settings->password_file && !(password = config_read_secret(settings->password_file, err)))
-        return -1;
     buffer_printf(out, "[mysql]\ndefault-character-set=utf8mb4\nconnect-timeout=%" PRId64 "\n",
                   settings->timeout / USEC_PER_SEC);
     add_option(out, "init-command", SEE_ALL_COMMITS);
     add_option(out, "database", settings->name);
     add_option(out, "user", settings->user);
     add_option(out, "password", password);
-    free(password);
     if (!settings->host_count)
         return add_socket(out, settings->socket, err);
     add_host(out, settings, &settings->hosts[index]);
     return 0;
 }
 
-static int to_memory_file(const struct buffer *text, struct cms_error *err)
+int login_memory_file(const struct buffer *text, struct cms_error *err)
 {
     if (text->failed)
         return cms_error_set(err, ENOMEM, "out of memory");
     int fd = memfd_create("login", 0);
     /* The client ignores an option file that everyone may write. */
     if (fd >= 0 && fchmod(fd, 0600) == 0 &&
-        write(fd, buffer_data(text), buffer_len(text)) == (ssize_t)buffer_len(text))
+        write(fd, buffer_data(text), buffer_len(text)) == (ssize_t)buffer_len(text) &&
+        lseek(fd, 0, SEEK_SET) == 0)
         return fd;
     cms_error_set(err, errno, "cannot pass the login to the client: %m");
     if (fd >= 0)
@@ -97,32 +92,28 @@ static int to_memory_file(const struct buffer *text, struct cms_error *err)
     return -1;
 }
 
-static int open_login(const struct config_file *file, const char *path, size_t index, bool *is_last,
-                      struct cms_error *err)
+int login_open(const struct database_settings *settings, const char *password, size_t host,
+               struct cms_error *err)
 {
-    const config_setting_t *group = config_setting_get_member(config_file_root(file), "database");
-    struct database_settings settings;
     struct buffer text = { 0 };
-    int fd = -1;
+    int fd = add_login(&text, settings, password, host, err) == 0 ? login_memory_file(&text, err) : -1;
 
-    if (!group)
-        return cms_error_set(err, ENOENT, "%s has no 'database' group", path);
-    if (database_settings_read(group, &settings, err) < 0)
-        return -1;
-    *is_last = index + 1 >= settings.host_count;
-    if (add_login(&text, &settings, index, err) == 0)
-        fd = to_memory_file(&text, err);
     buffer_release(&text);
     return fd;
 }
 
-int sql_login_open(const char *path, size_t index, bool *is_last, struct cms_error *err)
+struct config_file *login_read_settings(struct database_settings *settings, struct cms_error *err)
 {
-    char *found = config_find(path, err);
-    struct config_file *file = found ? config_file_load(found, err) : NULL;
-    int fd = file ? open_login(file, found, index, is_last, err) : -1;
+    char *path = config_find(command_config(), err);
+    struct config_file *file = path ? config_file_load(path, err) : NULL;
+    const config_setting_t *group =
+        file ? config_setting_get_member(config_file_root(file), "database") : NULL;
 
+    if (file && !group)
+        cms_error_set(err, ENOENT, "%s has no 'database' group", path);
+    free(path);
+    if (group && database_settings_read(group, settings, err) == 0)
+        return file;
     config_file_destroy(file);
-    free(found);
-    return fd;
+    return NULL;
 }
