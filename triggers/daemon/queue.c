@@ -136,6 +136,13 @@ void queue_begin_try(struct queue *queue, struct task *task)
     count_running(queue, task, 1);
 }
 
+void queue_take_back_try(struct queue *queue, struct task *task)
+{
+    task->attempts--;
+    count_running(queue, task, -1);
+    await_try(task, task->due);
+}
+
 void queue_end_try(struct queue *queue, struct task *task, const struct outcome *outcome)
 {
     bool was_cut = outcome->result == ATTEMPT_INTERRUPTED;

@@ -73,6 +73,8 @@ void queue_add(struct queue *queue, json_t *plan);
 
 /* Takes a place under the caps, until queue_end_try(). */
 void queue_begin_try(struct queue *queue, struct task *task);
+/* Undoes that, for a step that has not started. */
+void queue_take_back_try(struct queue *queue, struct task *task);
 /* Logs the outcome, and goes on to another try or the next step. */
 void queue_end_try(struct queue *queue, struct task *task, const struct outcome *outcome);
 /* Ends the present step without a try. Only an outcome other than ATTEMPT_OK is logged. */

@@ -146,11 +146,20 @@ static bool overtake_earlier(struct queue *queue, const struct task *task, int64
     return true;
 }
 
+/* A step that is still marked was not saved. That can last for hours, so it is judged anew at each try. */
+static void take_back_unsaved(struct queue *queue)
+{
+    for (struct task *task = queue->tasks; task; task = task->next)
+        if (task->phase == TASK_STARTING)
+            queue_take_back_try(queue, task);
+}
+
 int64_t runner_prepare(struct runner *runner)
 {
     struct queue *queue = runner->daemon->queue;
     int64_t next_retry = INT64_MAX, now = clock_now();
 
+    take_back_unsaved(queue);
     for (struct task *task = queue->tasks, *next; task && !runner->daemon->stopping; task = next) {
         next = task->next;
         while (task->step && task->phase < TASK_STARTING && end_at_once(queue, task, now))

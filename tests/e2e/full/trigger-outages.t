@@ -7,6 +7,8 @@ write_rules all <<'END'
 max_nodes_out = 9;
 triggers = (
   { name = "note"; match = { program = "note"; }; actions = ( { exec = [ "/bin/sh", "-c", "echo $0 >>@HERE@/notes", "${message}" ]; } ); },
+  { name = "prompt"; match = { program = "prompt"; }; max_age = "5s"; actions = ( { exec = [ "/bin/touch", "@HERE@/late" ]; } ); },
+  { name = "called-off"; match = { program = "called-off"; }; actions = ( { exec = [ "/bin/touch", "@HERE@/late" ]; } ); },
   { name = "away"; match = { type = "cms.outage"; field = "subject=database"; };
     actions = ( { exec = [ "/bin/touch", "@HERE@/away" ]; } ); },
   { name = "drain"; match = { program = "drain"; }; actions = ( { state = "drain"; retries = 100; retry_delay = "1s"; } ); },
@@ -39,6 +41,15 @@ test_expect_success 'nothing runs that cannot be saved' '
     wait_until has_problem "saving" && notes_are "1 2" && kill_triggerd && start_triggerd &&
     wait_until rule_shows note .fired 3 && notes_are "1 2" &&
     rmdir own-state/state.new && wait_until results_are note "ok ok ok" && notes_are "1 2 3" && fired_is note 3
+'
+
+test_expect_success 'what waits for a save still heeds max_age and a mute' '
+    mkdir own-state/state.new && reload_rules && wait_until has_problem "saving" &&
+    cms log -t prompt x && cms log -t called-off x && wait_until rule_shows prompt .fired 1 &&
+    wait_until rule_shows called-off .running 1 &&
+    triggerd_api /v1/trigger/mute -d "{\"name\":\"called-off\",\"for\":\"1h\"}" | grep "in force" &&
+    wait_until rule_shows prompt ".running + .waiting" 0 && rmdir own-state/state.new &&
+    wait_until results_are prompt skipped && wait_until results_are called-off skipped && test ! -e late
 '
 
 test_expect_success 'with the database away rules fire, and a drain follows once it is back' '
