@@ -155,13 +155,25 @@ static int build_change(struct change *change, void *context, struct cms_error *
     return position_save(change_connection(change), session->read, err);
 }
 
+/* A database from a backup lacks the events that came since, and going on would pass over them. */
+static int check_not_restored(const struct session *session, struct cms_error *err)
+{
+    struct saved_position saved;
+
+    if (position_load(session->mirror->database, session->saved.journal, &saved, err) < 0)
+        return -1;
+    if (saved.position < session->saved.position)
+        return cms_error_set(err, ESTALE, "the database was restored, so they are read again");
+    return 0;
+}
+
 static int commit(struct session *session, struct cms_error *err)
 {
     struct change_plan plan = {
         .build = build_change, .context = session, .lease = EVENTS_LEASE, .fence = session->fence
     };
 
-    if (ledger_change(session->mirror->ledger, &plan, err) < 0)
+    if (check_not_restored(session, err) < 0 || ledger_change(session->mirror->ledger, &plan, err) < 0)
         return -1;
     session->saved = session->read;
     session->saved_at = clock_steady();

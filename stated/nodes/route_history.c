@@ -116,18 +116,21 @@ static int write_changes(struct watch *watch, int64_t last, struct cms_error *er
 }
 
 /* What it cannot read now, it reads once the database is back. */
-static void follow(struct watch *watch)
+static int follow(struct watch *watch, struct cms_error *err)
 {
     int64_t awaited = watch->done;
-    struct cms_error err;
 
     watch->answer.stale = false;
     for (write_mark(watch); answer_flush(&watch->answer) == 0; write_mark(watch)) {
         int64_t last = ledger_await(watch->mirror->ledger, awaited, clock_steady() + HEARTBEAT_INTERVAL);
+        /* Its numbers will be given again, to changes that this watch would pass over. */
+        if (last < awaited)
+            return cms_error_set(err, ESTALE, "the database was restored to change %" PRId64, last);
         if (last > watch->done)
-            write_changes(watch, last, &err);
-        awaited = last > watch->done ? last : watch->done;
+            write_changes(watch, last, err);
+        awaited = last;
     }
+    return 0;
 }
 
 static int start_watch(struct watch *watch, struct cms_error *err)
@@ -143,8 +146,7 @@ static int start_watch(struct watch *watch, struct cms_error *err)
     if (watch->done > last)
         return cms_error_set(err, watch->answer.stale ? ENOTCONN : EINVAL,
                              "after: the last change is %" PRId64 ", not yet %" PRId64, last, watch->done);
-    follow(watch);
-    return 0;
+    return follow(watch, err);
 }
 
 void route_watch(struct http_request *request, void *context)

@@ -42,6 +42,16 @@ test_expect_success 'an older database catches up from the journal, and forgets 
     output_is "" cms nodes --state maint --nodeset && count_is 1 --source state later
 '
 
+# Only the tables that a job changes, since the manager goes on writing its own.
+test_expect_success 'a mirror that runs through a restore catches up too, and ends its watches' '
+    mariadb-dump --defaults-file=login.cnf --single-transaction cms state_counter state_change event_cursor \
+        scheduler_fact job_run >live.sql && end_job 31 && wait_until has_job 31 &&
+    in_background curl -sSN --unix-socket "$STACK/run/stated-1.sock" -o watched http://cms/v1/watch &&
+    wait_until grep change watched && mirror=$(daemon_pid stated-1) && kill -STOP $mirror &&
+    test_when_finished "kill -CONT $mirror" && mariadb --defaults-file=login.cnf cms <live.sql && kill -CONT $mirror &&
+    wait_until grep "error.*restored" watched && end_job 32 && wait_until has_job 32 && has_job 31
+'
+
 test_expect_success 'an older journal costs no record, job or firing' '
     stop_daemons && as_documented "Copy the journal" first && resume_stack && restart_manager &&
     cms log -t kept 3 && end_job 21 && wait_until has_job 21 && fires_once before && stop_daemons &&
