@@ -69,6 +69,12 @@ static int claim_once(struct draft *draft, size_t number, const struct claim *cl
     return draft_claim(draft, number, claim, err) < 0 ? -1 : 0;
 }
 
+/* To the database, a name with a blank at its end is the name without. */
+static bool may_name_node(struct span name)
+{
+    return text_is_clean(name) && !memchr(name.data, ' ', name.len);
+}
+
 /* The number of a node that an event of this change has added or may now add, or -1. */
 static int find_or_add(struct draft *draft, struct span name, const struct node_event *event)
 {
@@ -79,7 +85,7 @@ static int find_or_add(struct draft *draft, struct span name, const struct node_
     int added = inventory_find(draft->added, name);
     if (added >= 0)
         return (int)draft->table->count + added;
-    if (!event->adds_nodes || !text_is_clean(name) || (added = inventory_add(draft->added, &names, NULL)) < 0)
+    if (!event->adds_nodes || !may_name_node(name) || (added = inventory_add(draft->added, &names, NULL)) < 0)
         return -1;
     names = inventory_names(draft->added, (size_t)added);
     const struct node_facts facts = {

@@ -180,6 +180,12 @@ test_expect_success 'a line that tells a part of the state leaves the rest' '
     wait_until node_is gpu1 "up 9001" && node_is gpu3 "drain fan"
 '
 
+test_expect_success 'a name with a blank adds no node, and holds up no other event' '
+    event node.scheduler "" "nodes=gpu3\\ " state=down && event node.scheduler "" nodes=gpu3 state=drain reason=pump &&
+    wait_until node_is gpu3 "drain pump" && output_is "" cms nodes --state down --nodeset &&
+    event node.scheduler "" nodes=gpu3 state=drain reason=fan && wait_until node_is gpu3 "drain fan"
+'
+
 test_expect_success 'a bad event costs only itself' '
     event job.start 9004 "nodes=n[1-999999999]" start=9999-01-01T00:00:00Z uid=many state=NEW_WORD &&
     event job.end "" && event node.hardware "" nodes=gpu1 state=molten && event job.end 9001 exit_code=0 &&
@@ -206,7 +212,7 @@ test_expect_success 'bad questions are refused with the cause' '
 '
 
 test_expect_success 'a job that is queued again in the second of its start keeps its runs in order' '
-    second=$(date -u +%FT%TZ) && event job.start 777777 scheduler=slurm start=$second nodes=n1 state=RUNNING &&
+    second=$(date -u -d "$(cat "$CMS_CLOCK_FILE") seconds" +%FT%TZ) && event job.start 777777 scheduler=slurm start=$second nodes=n1 state=RUNNING &&
     event job.requeue 777777 scheduler=slurm start=$second end=$second &&
     event job.submit 777777 scheduler=slurm submit=$second state=PENDING &&
     wait_until jobs_give "REQUEUED PENDING" "list(.state)" 777777
