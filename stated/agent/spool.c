@@ -147,7 +147,7 @@ void spool_close(struct spool *spool)
 
     if (!spool)
         return;
-    if (spool->lost != spool->saved_lost && spool_save_state(spool, &err) < 0)
+    if ((spool->is_unsaved || spool->lost != spool->saved_lost) && spool_save_state(spool, &err) < 0)
         report("%s", err.text);
     release(spool);
 }
@@ -259,6 +259,9 @@ int spool_announce(struct spool *spool, const struct spool_batch *batch, const c
     free(spool->manager);
     spool->manager = memory_copy_text(manager);
     int result = spool_save_state(spool, err);
+    /* If the spool has filled the disk, only sending makes room. */
+    spool->is_unsaved = result < 0 && (errno == ENOSPC || errno == EDQUOT);
+    result = spool->is_unsaved ? 0 : result;
     pthread_mutex_unlock(&spool->lock);
     return result;
 }
@@ -269,6 +272,8 @@ void spool_finish(struct spool *spool, int64_t lost)
     spool_remove_file(spool, spool->files);
     spool->trouble.text[0] = '\0';
     spool->lost += lost;
+    if (spool->is_unsaved) /* the batch's marks have gone with it */
+        spool->is_unsaved = spool_save_state(spool, NULL) < 0;
     if (!lost) /* or a manager that refuses everything would be sent notice after notice */
         tell_losses(spool);
     pthread_mutex_unlock(&spool->lock);

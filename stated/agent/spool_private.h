@@ -36,6 +36,7 @@ struct spool {
     char *manager;   /* to which; may be NULL */
     int64_t lost, saved_lost, refused;
     struct cms_error trouble; /* why the last addition failed; "" if it did not */
+    bool is_unsaved;          /* the disk had no room for the state */
     bool is_interrupted;
 };
 

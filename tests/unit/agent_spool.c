@@ -178,6 +178,26 @@ static void users_leave_room_and_every_own_record_is_sent_or_told_of(void **unus
     buffer_release(&out);
 }
 
+static void a_full_disk_lets_a_batch_go_and_its_marks_are_saved_afterwards(void **unused)
+{
+    struct spool_batch batch = { 0 };
+    struct spool *spool = open_spool();
+
+    (void)unused;
+    assert_int_equal(add(spool, "{}\n", "k", 1), 0);
+    assert_int_equal(symlink("/dev/full", SPOOL_STATE ".new"), 0);
+    assert_true(spool_take(spool, &batch));
+    assert_int_equal(spool_announce(spool, &batch, "head", NULL), 0);
+    assert_int_equal(unlink(SPOOL_STATE ".new"), 0);
+    spool_finish(spool, 0);
+    spool_close(spool);
+    spool = open_spool();
+    assert_int_equal(add(spool, "{}\n", "k", 1), 0);
+    assert_false(spool_await(spool, 0));
+    spool_close(spool);
+    buffer_release(&batch.lines);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -186,6 +206,7 @@ int main(void)
         cmocka_unit_test_setup(an_announced_batch_comes_back_unchanged_for_the_same_manager, enter_folder),
         cmocka_unit_test_setup(the_pinned_mark_outlasts_its_batch_and_a_flood_of_others, enter_folder),
         cmocka_unit_test_setup(users_leave_room_and_every_own_record_is_sent_or_told_of, enter_folder),
+        cmocka_unit_test_setup(a_full_disk_lets_a_batch_go_and_its_marks_are_saved_afterwards, enter_folder),
     };
 
     return cmocka_run_group_tests(tests, workdir_enter, workdir_leave);
