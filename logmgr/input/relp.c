@@ -1,6 +1,8 @@
 /* relp.c - RELP through librelp, an engine for each input. librelp acknowledges a message as soon as our
- * callback returns, whatever it returns. So the callback returns only once the journal has the message. */
+ * callback returns, whatever it returns. So the callback returns only once the journal has the message, or
+ * the connection is cut. */
 #include "common/clock.h"
+#include "logmgr/input/relp_repairs.h"
 #include "logmgr/input/relp_warden.h"
 #include "server/memory.h"
 #include "server/resources.h"
@@ -14,13 +16,13 @@
 
 enum {
     WAKE_SIGNAL = SIGURG,
-    NAME_LABELS_MAX = 16,
 };
 
 struct relp {
     relpEngine_t *engine;
     struct relp_warden *warden;
-    int shutdown; /* the engine reads it; only its own thread sets it, in the signal handler */
+    struct relp_repairs *repairs; /* only with TLS */
+    int shutdown;                 /* the engine reads it; only its own thread sets it */
     bool uses_openssl;
     bool running;
     struct cms_error listen_error;
@@ -45,8 +47,10 @@ static relpRetVal on_message(void *context, unsigned char *host, unsigned char *
     if (!span_is(relp->sender.host, address))
         relp->sender = input_name_sender(input, address, relp->origin, sizeof(relp->origin));
     input_add_syslog(input, &relp->sender, frame, clock_now());
-    if (!input_commit_patiently(input))
-        pthread_exit(NULL); /* the only way not to acknowledge; librelp holds no lock here */
+    if (!input_commit_patiently(input)) {
+        relp_warden_hang_up(relp->warden);
+        relp->shutdown = 1;
+    }
     return RELP_RET_OK;
 }
 
@@ -74,19 +78,14 @@ static void on_refusal(void *context, char *names, char *text, relpRetVal code)
     report_limited("%s: refused a sender: %s %s", input->name, text, names);
 }
 
-/* GnuTLS checks a client's chain only in the mode "name", so "any name" has to be spelt out. */
+/* With GnuTLS, librelp checks a client's chain only in the mode "name". */
 static relpRetVal permit_peers(relpSrv_t *listener, struct config_texts peers)
 {
-    char any_name[2 * NAME_LABELS_MAX] = "*";
     relpRetVal result = relpSrvSetAuthMode(listener, "name");
 
     for (size_t i = 0; i < peers.count && !result; i++)
         result = relpSrvAddPermittedPeer(listener, (char *)peers.items[i]);
-    for (int labels = 1; !peers.count && labels < NAME_LABELS_MAX && !result; labels++) {
-        result = relpSrvAddPermittedPeer(listener, any_name);
-        stpcpy(any_name + 2 * labels - 1, ".*");
-    }
-    return result;
+    return result || peers.count ? result : relpSrvAddPermittedPeer(listener, RELP_ANY_NAME);
 }
 
 static bool set_up_tls(relpSrv_t *listener, const struct tls_settings *tls)
@@ -144,6 +143,8 @@ static int open_relp(struct input *input, struct cms_error *err)
     /* librelp's GnuTLS always wants a client certificate; its OpenSSL has one CA for the whole process. */
     relp->uses_openssl = settings->tls_context && !settings->tls.ca_file;
     openssl_engines += relp->uses_openssl;
+    if (settings->tls_context && !(relp->repairs = relp_repairs_create(!settings->tls.peers.count, err)))
+        return -1;
     cms_error_set(&relp->listen_error, 0, "librelp refuses these settings");
     sigaction(WAKE_SIGNAL, &(struct sigaction){ .sa_handler = on_wake_signal, .sa_flags = SA_RESTART }, NULL);
     if (relpEngineConstruct(&relp->engine) || relpEngineSetDbgprint(relp->engine, NULL) ||
@@ -170,6 +171,7 @@ static void run_relp(struct input *input)
 
     relp->running = true;
     relp->warden = relp_warden_start(input);
+    relp_repairs_use(relp->repairs);
     this_threads_input = input;
     sigemptyset(&wake);
     sigaddset(&wake, WAKE_SIGNAL);
@@ -205,8 +207,11 @@ static void close_relp(struct input *input)
     openssl_engines -= relp->uses_openssl;
     if (relp->engine && openssl_engines)
         keep_openssl_context(relp->engine, relp->uses_openssl);
+    relp_repairs_use(relp->repairs);
     if (relp->engine)
         relpEngineDestruct(&relp->engine);
+    relp_repairs_use(NULL);
+    relp_repairs_destroy(relp->repairs);
     free(relp);
 }
 

@@ -1,6 +1,7 @@
 #include "logmgr/input/relp_warden.h"
 
 #include "common/clock.h"
+#include "logmgr/input/relp_repairs.h"
 #include "server/memory.h"
 #include "server/resources.h"
 #include "server/thread.h"
@@ -42,8 +43,9 @@ TAILQ_HEAD(sessions, session);
 struct relp_warden {
     struct input *input;
     pthread_t thread;
-    struct sessions sessions; /* in the order of their last answers */
-    size_t silent, held;
+    bool is_joined;
+    struct sessions sessions;      /* in the order of their last answers */
+    size_t count, silent, held;    /* of those; the input's own count also rises during a round */
     bool is_crowded;               /* descriptors are short */
     _Atomic int64_t crowded_until; /* on clock_steady() */
 
@@ -86,14 +88,17 @@ int accept(int fd, __SOCKADDR_ARG addr, socklen_t *restrict len)
 {
     int accepted = accept4(fd, addr, len, this_threads_warden ? SOCK_CLOEXEC : 0);
 
-    if (accepted >= 0 && this_threads_warden)
+    if (accepted >= 0 && this_threads_warden) {
+        relp_repairs_note_accept();
         admit(this_threads_warden, accepted);
+    }
     return accepted;
 }
 
 static void forget(struct relp_warden *warden, struct session *session)
 {
     TAILQ_REMOVE(&warden->sessions, session, link);
+    warden->count--;
     warden->silent -= !session->sent;
     warden->held -= session->held;
     warden->input->open_count--;
@@ -165,7 +170,7 @@ static const char *find_fault(const struct relp_warden *warden, const struct ses
         return "too many connections have not opened a session";
     if (session->held && quiet > 0 && memory_is_short && warden->held > FRAMES_MAX)
         return "unfinished frames take too much memory";
-    if (warden->input->settings->tls_context && warden->input->open_count > TLS_SESSIONS_MAX)
+    if (warden->input->settings->tls_context && warden->count > TLS_SESSIONS_MAX)
         return "too many sessions use TLS, and this one was quiet for longest";
     return NULL;
 }
@@ -174,8 +179,10 @@ static void take_arrivals(struct relp_warden *warden)
 {
     pthread_mutex_lock(&warden->lock);
     for (struct session *session = TAILQ_FIRST(&warden->arrivals); session;
-         session = TAILQ_NEXT(session, link))
+         session = TAILQ_NEXT(session, link)) {
+        warden->count++;
         warden->silent++;
+    }
     TAILQ_CONCAT(&warden->sessions, &warden->arrivals, link);
     pthread_mutex_unlock(&warden->lock);
 }
@@ -221,12 +228,29 @@ struct relp_warden *relp_warden_start(struct input *input)
     return warden;
 }
 
+static void end_watch(struct relp_warden *warden)
+{
+    if (!warden->is_joined)
+        pthread_join(warden->thread, NULL);
+    warden->is_joined = true;
+    take_arrivals(warden);
+}
+
+/* Only this thread closes the sessions' sockets, so none changes between the check and the shutdown. */
+void relp_warden_hang_up(struct relp_warden *warden)
+{
+    end_watch(warden);
+    for (struct session *session = TAILQ_FIRST(&warden->sessions); session;
+         session = TAILQ_NEXT(session, link))
+        if (cookie_of(session->fd) == session->cookie)
+            shutdown(session->fd, SHUT_RDWR);
+}
+
 void relp_warden_stop(struct relp_warden *warden)
 {
     if (!warden)
         return;
-    pthread_join(warden->thread, NULL);
-    take_arrivals(warden);
+    end_watch(warden);
     for (struct session *session = TAILQ_FIRST(&warden->sessions), *next; session; session = next) {
         next = TAILQ_NEXT(session, link);
         free(session);

@@ -75,6 +75,15 @@ test_expect_success 'RELP rereads its CA file' '
     start_rsyslog newer "RELP with TLS" $NAMED_PORT newcomer && forwards newer relp
 '
 
+test_expect_success 'RELP with only a CA keeps to the names that the CA may sign' '
+    openssl req -x509 -key ca2.key -days 2 -subj /CN=fenced -out fenced.pem \
+        -addext "nameConstraints=critical,permitted;DNS:cluster.example" &&
+    cp ca2.key fenced.key && cat fenced.pem >>ca.pem && reload_manager &&
+    make_certificate inside n3.cluster.example fenced && make_certificate outside laptop.example fenced &&
+    start_rsyslog within "RELP with TLS" $SIGNED_PORT inside && forwards within relp &&
+    is_refused beyond $SIGNED_PORT outside
+'
+
 test_expect_success 'what is logged while the manager is away arrives later' '
     kill_daemon logmgrd && seq -f "queued %.0f" 1000 | logger -u plain/log.sock &&
     resume_stack && each_once queued 1000
