@@ -169,11 +169,14 @@ static void call_handler(struct http_router *router, struct entry *entry, struct
 
 static void run(struct http_router *router, struct entry *entry, struct http_request *request)
 {
-    if (entry->running++ < router->max_running)
+    /* Users without a role must not crowd out the daemons' own tails. */
+    size_t limit = request->caller.role == ROLE_USER ? router->max_running / 2 : router->max_running;
+
+    if (entry->running++ < limit)
         call_handler(router, entry, request);
     else
         http_fail(request, HTTP_STATUS_UNAVAILABLE, "too busy: %zu requests for %s are running already",
-                  router->max_running, request->path);
+                  limit, request->path);
     entry->running--;
 }
 

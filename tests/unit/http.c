@@ -87,6 +87,36 @@ static void a_body_may_have_8_mib(void **unused)
     free(body);
 }
 
+static int upload(const char *path, size_t len)
+{
+    char head[128], *body = calloc(len, 1);
+
+    snprintf(head, sizeof(head), "POST %s HTTP/1.1\r\nConnection: close\r\nContent-Length: %zu\r\n\r\n", path,
+             len);
+    int fd = ask(AF_UNIX, head);
+    send_bytes(fd, span_make(body, len));
+    free(body);
+    return fd;
+}
+
+static void handlers_hold_64_mib_of_large_bodies(void **unused)
+{
+    const size_t small = 64 << 10, large = 8 << 20;
+    int held[8];
+
+    (void)unused;
+    for (int i = 0; i < 8; i++) {
+        held[i] = upload("/v1/wait", large);
+        WAIT_UNTIL(fixture.entered == i + 1);
+    }
+    assert_error(read_until(upload("/v1/echo", small + 1), NULL), "503", "too many large requests");
+    assert_has(read_until(upload("/v1/echo", small), NULL), "200 OK");
+    fixture.released = true;
+    for (int i = 0; i < 8; i++)
+        assert_has(read_until(held[i], NULL), "200 OK");
+    WAIT_UNTIL(strstr(read_until(upload("/v1/echo", large), NULL), "200 OK"));
+}
+
 static void a_connection_serves_many_requests(void **unused)
 {
     (void)unused;
@@ -170,6 +200,23 @@ static void a_full_route_refuses_and_leaves_the_others_open(void **unused)
     fixture.released = true;
     for (size_t i = 0; i < MAX_RUNNING; i++)
         assert_has(read_until(tails[i], NULL), "{\"last\":1}\n" LAST_CHUNK);
+}
+
+static void users_without_a_role_get_half_of_a_route(void **unused)
+{
+    const char *request = "GET /v1/wait HTTP/1.0\r\nAuthorization: Bearer v1sitor\r\n\r\n";
+    int tails[MAX_RUNNING / 2];
+
+    (void)unused;
+    for (size_t i = 0; i < ARRAY_SIZE(tails); i++)
+        tails[i] = ask(AF_INET, request);
+    WAIT_UNTIL(fixture.entered == MAX_RUNNING / 2);
+    assert_error(read_until(ask(AF_INET, request), NULL), "503", "100 requests for /v1/wait");
+    int readers = ask(AF_INET, GET("/v1/wait?greet"));
+    assert_has(read_until(readers, "{\"first\":1}\n\r\n"), "200 OK");
+    close(readers);
+    for (size_t i = 0; i < ARRAY_SIZE(tails); i++)
+        close(tails[i]);
 }
 
 static void the_idle_timeout_spares_quiet_and_stopped_tails(void **unused)
@@ -261,12 +308,14 @@ int main(void)
         SERVER_TEST(a_handler_sees_caller_and_parameters),
         SERVER_TEST(every_refusal_is_json),
         SERVER_TEST(a_body_may_have_8_mib),
+        SERVER_TEST(handlers_hold_64_mib_of_large_bodies),
         SERVER_TEST(a_connection_serves_many_requests),
         SERVER_TEST(a_failure_after_lines_is_the_last_line),
         SERVER_TEST(http_1_0_gets_every_line_in_order),
         SERVER_TEST(a_stalled_client_holds_the_handler_back),
         SERVER_TEST(a_hang_up_reaches_the_handler),
         SERVER_TEST(a_full_route_refuses_and_leaves_the_others_open),
+        SERVER_TEST(users_without_a_role_get_half_of_a_route),
         cmocka_unit_test_teardown(the_idle_timeout_spares_quiet_and_stopped_tails, stop_server),
         SERVER_TEST(stopping_ends_handlers_and_passes_off_nothing_as_whole),
         SERVER_TEST(only_a_stale_socket_is_replaced),

@@ -81,17 +81,17 @@ static void handle_wait(struct http_request *request, void *context)
 }
 
 static const struct http_route test_routes[] = {
-    { "GET", "/v1/echo", ROLE_READER, handle_echo },
-    { "POST", "/v1/echo", ROLE_WRITER, handle_echo },
-    { "GET", "/v1/lines", ROLE_READER, handle_lines },
-    { "GET", "/v1/wait", ROLE_READER, handle_wait },
+    { "GET", "/v1/echo", ROLE_READER, handle_echo },   { "POST", "/v1/echo", ROLE_WRITER, handle_echo },
+    { "GET", "/v1/lines", ROLE_READER, handle_lines }, { "GET", "/v1/wait", ROLE_USER, handle_wait },
+    { "POST", "/v1/wait", ROLE_WRITER, handle_wait },
 };
 
 static struct access *create_access(void)
 {
     workdir_write("token", span_of("s3cret\r\n"));
-    workdir_write("t.conf",
-                  span_of("tokens = ( { name = \"web\"; file = \"token\"; role = \"reader\"; } );"));
+    workdir_write("guest", span_of("v1sitor"));
+    workdir_write("t.conf", span_of("tokens = ( { name = \"web\"; file = \"token\"; role = \"reader\"; },"
+                                    "{ name = \"guest\"; file = \"guest\"; role = \"user\"; } );"));
     struct config_file *file = config_file_load("t.conf", NULL);
     struct access *access = access_create(config_file_root(file), NULL);
 
