@@ -64,6 +64,7 @@ void process_prepare(void)
     pthread_sigmask(SIG_BLOCK, &signals, NULL);
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+    signal(SIGCHLD, SIG_DFL); /* were it ignored, we could not learn how a child ended */
     fill_standard_descriptors();
     take_notify_socket();
     if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
