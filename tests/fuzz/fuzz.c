@@ -7,7 +7,9 @@
 #include "logmgr/parse/syslog.h"
 #include "server/memory.h"
 
+#include <glob.h>
 #include <stdio.h>
+#include <unistd.h>
 
 const struct fuzz_target fuzz_targets[] = {
     { "syslog", fuzz_syslog },
@@ -18,13 +20,17 @@ const struct fuzz_target fuzz_targets[] = {
     { "journal", fuzz_journal },
     { "block", fuzz_block },
     { "relay", fuzz_relay },
+    { "waybill", fuzz_waybill },
+    { "spool", fuzz_spool },
     { "nodeset", fuzz_nodeset },
     { "times", fuzz_times },
+    { "zone-file", fuzz_zone_file },
     { "inventory", fuzz_inventory },
     { "filter", fuzz_filter },
     { "config", fuzz_config },
     { "rules", fuzz_rules },
     { "trigger-state", fuzz_trigger_state },
+    { "waiting-actions", fuzz_waiting_actions },
     { "http-answer", fuzz_http_answer },
     { "monitors", fuzz_monitors },
 };
@@ -65,6 +71,16 @@ void fuzz_write(const char *path, struct span bytes)
     CHECK(fclose(file) == 0);
 }
 
+void fuzz_remove(const char *pattern)
+{
+    glob_t files = { 0 };
+
+    glob(pattern, 0, NULL, &files);
+    for (size_t i = 0; i < files.gl_pathc; i++)
+        CHECK(unlink(files.gl_pathv[i]) == 0);
+    globfree(&files);
+}
+
 const struct zone *fuzz_zone(void)
 {
     static struct zone *zone;
@@ -89,6 +105,22 @@ void fuzz_apply_edits(struct span edits, struct buffer *bytes)
         size_t offset = (size_t)(uint8_t)edits.data[0] << 8 | (uint8_t)edits.data[1];
         buffer_data(bytes)[offset % buffer_len(bytes)] = edits.data[2];
     }
+}
+
+void fuzz_damage_folder(const char *pattern, struct span edits)
+{
+    unsigned choice = (uint8_t)take_bytes(&edits, 1).data[0];
+    struct buffer bytes = { 0 };
+    glob_t files;
+
+    CHECK(glob(pattern, 0, NULL, &files) == 0);
+    const char *path = files.gl_pathv[choice % 16 % files.gl_pathc];
+    fuzz_read(path, &bytes);
+    fuzz_apply_edits(edits, &bytes);
+    buffer_truncate(&bytes, buffer_len(&bytes) * (16 - choice / 16) / 16);
+    fuzz_write(path, buffer_span(&bytes));
+    buffer_release(&bytes);
+    globfree(&files);
 }
 
 bool fuzz_take_record(struct span *rest, struct record *record, struct record_scratch *scratch)

@@ -17,7 +17,7 @@ struct fuzz_target {
 };
 
 enum {
-    FUZZ_TARGETS = 17
+    FUZZ_TARGETS = 21
 };
 
 extern const struct fuzz_target fuzz_targets[FUZZ_TARGETS];
@@ -30,13 +30,17 @@ void fuzz_record_json(struct span input);
 void fuzz_journal(struct span input);
 void fuzz_block(struct span input);
 void fuzz_relay(struct span input);
+void fuzz_waybill(struct span input);
+void fuzz_spool(struct span input);
 void fuzz_nodeset(struct span input);
 void fuzz_times(struct span input);
+void fuzz_zone_file(struct span input);
 void fuzz_inventory(struct span input);
 void fuzz_filter(struct span input);
 void fuzz_config(struct span input);
 void fuzz_rules(struct span input);
 void fuzz_trigger_state(struct span input);
+void fuzz_waiting_actions(struct span input);
 void fuzz_http_answer(struct span input);
 void fuzz_monitors(struct span input);
 
@@ -47,6 +51,7 @@ char *fuzz_copy(struct span bytes);
 char *fuzz_text(struct span bytes);
 void fuzz_read(const char *path, struct buffer *bytes);
 void fuzz_write(const char *path, struct span bytes);
+void fuzz_remove(const char *pattern);
 /* One with daylight saving. */
 const struct zone *fuzz_zone(void);
 
@@ -55,6 +60,8 @@ const struct zone *fuzz_zone(void);
  * This leaves the text in *input and returns the edits. */
 struct span fuzz_take_edits(struct span *input);
 void fuzz_apply_edits(struct span edits, struct buffer *bytes);
+/* The first byte chooses one of the files that match, and whether it is also cut short. */
+void fuzz_damage_folder(const char *pattern, struct span edits);
 
 /* Takes a line of syslog as a settled record, which borrows from it and from scratch. */
 bool fuzz_take_record(struct span *rest, struct record *record, struct record_scratch *scratch);

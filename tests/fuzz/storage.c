@@ -1,17 +1,17 @@
-/* storage.c - records come back from the journal, blocks and relay batches, and damage does no harm. */
+/* storage.c - records come back from the journal, blocks and a relay's batches and waybill, and damage does
+ * no harm. */
 #include "tests/fuzz/fuzz.h"
 
 #include "common/record_json.h"
 #include "logmgr/journal/marks.h"
 #include "logmgr/journal/record_codec.h"
+#include "logmgr/relay/outbox.h"
 #include "logmgr/relay/wire.h"
 #include "logmgr/store/block_encoder.h"
 #include "logmgr/store/block_reader.h"
 #include "server/memory.h"
 
 #include <endian.h>
-#include <glob.h>
-#include <unistd.h>
 
 #include <xxhash.h>
 
@@ -33,23 +33,6 @@ static void write_journal(struct span lines)
     journal_close(journal);
     journal_batch_release(&batch);
     record_scratch_release(&scratch);
-}
-
-/* The first byte chooses the file, and whether it is also cut short. */
-static void damage_journal(struct span edits)
-{
-    unsigned choice = (uint8_t)take_bytes(&edits, 1).data[0];
-    struct buffer bytes = { 0 };
-    glob_t files;
-
-    CHECK(glob("journal/*", 0, NULL, &files) == 0);
-    const char *path = files.gl_pathv[choice % 16 % files.gl_pathc];
-    fuzz_read(path, &bytes);
-    fuzz_apply_edits(edits, &bytes);
-    buffer_truncate(&bytes, buffer_len(&bytes) * (16 - choice / 16) / 16);
-    fuzz_write(path, buffer_span(&bytes));
-    buffer_release(&bytes);
-    globfree(&files);
 }
 
 /* What is read was written, in that order. Returns whether all of it was read. */
@@ -75,16 +58,6 @@ static bool read_journal(struct journal *journal, struct span lines)
     return is_whole && !lines.len;
 }
 
-static void remove_journal(void)
-{
-    glob_t files;
-
-    CHECK(glob("journal/*", 0, NULL, &files) == 0);
-    for (size_t i = 0; i < files.gl_pathc; i++)
-        unlink(files.gl_pathv[i]);
-    globfree(&files);
-}
-
 void fuzz_journal(struct span input)
 {
     struct span edits = fuzz_take_edits(&input);
@@ -92,12 +65,12 @@ void fuzz_journal(struct span input)
 
     write_journal(input);
     if (edits.len)
-        damage_journal(edits);
+        fuzz_damage_folder("journal/*", edits);
     struct journal *journal = journal_open(&journal_settings, &(struct cms_error){ "" });
     CHECK((journal && read_journal(journal, input)) || edits.len);
     if (journal)
         journal_close(journal);
-    remove_journal();
+    fuzz_remove("journal/*");
     marks_apply(&marks, edits);
     marks_release(&marks);
 }
@@ -245,4 +218,79 @@ void fuzz_relay(struct span input)
     buffer_release(&body);
     buffer_release(&unpacked);
     record_scratch_release(&scratch);
+}
+
+/* Leaves a batch that its parent may have, and gives its body. */
+static void park_a_batch(struct journal *journal, struct buffer *body)
+{
+    struct outbox *outbox = memory_require(outbox_open(journal, ".", NULL));
+    struct outbox_batch batch = { 0 };
+
+    if (outbox_cut(outbox, 1, &batch, &(struct cms_error){ "" }) == 1)
+        outbox_park(outbox, &batch);
+    *body = batch.body;
+    outbox_close(outbox);
+}
+
+/* With a correct checksum, like a waybill that belongs to another copy of the journal. */
+static void forge_waybill(struct journal *journal, struct span edits)
+{
+    struct buffer bytes = { 0 };
+    struct folder folder;
+    struct waybill waybill;
+
+    CHECK(folder_open(&folder, "outbox", "the outbox", "fuzzer", NULL) == 0);
+    CHECK(waybill_load(&folder, journal_id(journal), &waybill, NULL) == 0);
+    buffer_add(&bytes, &waybill, sizeof(waybill));
+    fuzz_apply_edits(edits, &bytes);
+    memcpy(&waybill, buffer_data(&bytes), sizeof(waybill));
+    CHECK(waybill_save(&folder, &waybill, NULL) == 0);
+    folder_close(&folder);
+    buffer_release(&bytes);
+}
+
+/* Returns how many of the batches that were under way had that body. */
+static size_t deliver_parcels(struct outbox *outbox, struct span body)
+{
+    struct parcel parcels[WAYBILL_PARCELS];
+    struct outbox_batch batch = { 0 };
+    size_t count = outbox_list(outbox, parcels), same = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        batch.parcel = parcels[i];
+        CHECK(outbox_load(outbox, &batch, &(struct cms_error){ "" }) == 0);
+        same += span_equal(buffer_span(&batch.body), body);
+        outbox_delivered(outbox, &batch);
+    }
+    CHECK(outbox_list(outbox, parcels) == 0);
+    buffer_release(&batch.body);
+    return same;
+}
+
+/* Edits after a "=" are forged. The others damage the waybill or the batch; one byte of that loses nothing.
+ */
+void fuzz_waybill(struct span input)
+{
+    struct span edits = fuzz_take_edits(&input);
+    bool is_forged = take_char(&edits, '=');
+    bool is_slight = !is_forged && edits.len <= 4 && (uint8_t)take_peek(edits) < 16;
+    struct cms_error err = { "" };
+    struct buffer body;
+
+    write_journal(input);
+    struct journal *journal = memory_require(journal_open(&journal_settings, NULL));
+    park_a_batch(journal, &body);
+    if (is_forged)
+        forge_waybill(journal, edits);
+    else if (edits.len)
+        fuzz_damage_folder("outbox/*", edits);
+    struct outbox *outbox = outbox_open(journal, ".", &err);
+    CHECK(outbox || (!is_slight && strstr(err.text, "waybill")));
+    size_t found = outbox ? deliver_parcels(outbox, buffer_span(&body)) : 0;
+    CHECK(!is_slight || found == (input.len > 0));
+    outbox_close(outbox);
+    journal_close(journal);
+    fuzz_remove("journal/*");
+    fuzz_remove("outbox/*");
+    buffer_release(&body);
 }

@@ -1,4 +1,4 @@
-/* typed.c - what people type and save: node sets, times, filters and node files. */
+/* typed.c - what people type and save: node sets, times, zones, filters and node files. */
 #include "tests/fuzz/fuzz.h"
 
 #include "common/cursor.h"
@@ -82,6 +82,23 @@ void fuzz_times(struct span input)
     endpoint_parse(text, "/etc", &endpoint, &err);
     buffer_release(&out);
     free(text);
+}
+
+/* An accepted file gives, for any time, an offset that a clock could have. */
+void fuzz_zone_file(struct span input)
+{
+    const int64_t offset_max = USEC_PER_SEC * 26 * 3600;
+
+    fuzz_write("zone", input);
+    setenv("TZDIR", ".", 1);
+    struct zone *zone = zone_open("zone", NULL);
+    unsetenv("TZDIR");
+    for (int64_t step = -20; zone && step <= 20; step++) {
+        int64_t time = FUZZ_NOW + step * step * step * step * step * USEC_PER_DAY;
+        CHECK(llabs(zone_offset(zone, time) * USEC_PER_SEC) <= offset_max);
+        CHECK(llabs(zone_to_utc(zone, time) - time) <= offset_max);
+    }
+    zone_close(zone);
 }
 
 /* The rows of an accepted file make an inventory, in which each name finds its own node. */

@@ -244,7 +244,7 @@ static void restore(struct triggerd *daemon, struct span bytes, struct cms_error
     memory_require_buffer(&plans);
     if (expects_nodes)
         node_feed_expect_nodes(daemon->node_feed);
-    outbox_load(daemon->outbox, &entry);
+    outbox_restore(daemon->outbox, &entry);
     queue_load(daemon->queue, &(struct checkpoint_reader){ buffer_span(&plans), false }, &entry);
     if (entry.failed)
         cms_error_set(damage, EBADMSG, "the waiting actions in %s cannot be read", daemon->folder.path);

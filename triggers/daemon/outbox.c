@@ -209,7 +209,7 @@ void outbox_confirm_save(struct outbox *outbox)
     pthread_mutex_unlock(&outbox->lock);
 }
 
-void outbox_load(struct outbox *outbox, struct checkpoint_reader *reader)
+void outbox_restore(struct outbox *outbox, struct checkpoint_reader *reader)
 {
     struct span client = checkpoint_take_bytes(reader);
 

@@ -26,6 +26,6 @@ const struct outage *outbox_outage(const struct outbox *outbox);
 void outbox_save(struct outbox *outbox, struct buffer *out);
 /* What the last outbox_save() gave is on disk, and may be sent. */
 void outbox_confirm_save(struct outbox *outbox);
-void outbox_load(struct outbox *outbox, struct checkpoint_reader *reader);
+void outbox_restore(struct outbox *outbox, struct checkpoint_reader *reader);
 
 #endif
