@@ -26,7 +26,7 @@ stayed_small() {
 crowd() {
     rm -f crowd.out && sent=$1 && shift &&
         in_background sh -c 'exec python3 "$@" <"$0" >crowd.out' "$sent" "$SOURCE_DIR/tests/e2e/crowd.py" "$@" &&
-        CROWD=$! && wait_until 90 grep -q ready crowd.out
+        CROWD=$! && wait_until 300 grep -q ready crowd.out
 }
 
 # A newcomer on each way in, and a search that finds them all.
@@ -48,15 +48,32 @@ survives() {
     survived=$? && kill "$CROWD" && return $survived
 }
 
+# closed_are FIRST LAST: of a crowd with --tell.
+closed_are() {
+    output_is "$(seq "$1" "$2")" sh -c 'sed -n "s/ closed$//p" crowd.out | sort -n'
+}
+
+# upload_gives STATUS URL FILE [CURL_OPTION]...
+upload_gives() {
+    wanted=$1 url=$2 body=$3 && shift 3 &&
+        output_is "$wanted" curl -q -sS -m 120 --cacert ca.pem -o answer -w '%{http_code}' -H "$BEARER" -X POST -T "$body" "$@" "$url"
+}
+
+# padded TEXT BYTES: a body with one record.
+padded() {
+    printf '{"message":"%s"}' "$1" && head -c $(($2 - ${#1} - 14)) /dev/zero | tr '\0' ' '
+}
+
 logged() {
     wait_until 90 grep -q "$1" "$STACK/log/logmgrd.log"
 }
 
 test_expect_success 'start a manager with every kind of input' '
-    start_tls_stack && TLS_PORT=$(free_port) && RELP_TLS_PORT=$(free_port) &&
+    start_tls_stack && TLS_PORT=$(free_port) && RELP_TLS_PORT=$(free_port) && MUTUAL_PORT=$(free_port) &&
     BEARER="Authorization: Bearer $(cat stack/token)" &&
     add_input "type = \"tls\"; address = \"127.0.0.1\"; port = $TLS_PORT; $(tls_group)" &&
     add_input "type = \"relp\"; address = \"127.0.0.1\"; port = $RELP_TLS_PORT; $(tls_group)" &&
+    add_input "type = \"relp\"; address = \"127.0.0.1\"; port = $MUTUAL_PORT; $(tls_group "ca_file = \"$HOME/ca.pem\";")" &&
     head -c 40000 /dev/zero | tr "\\0" x >long
 '
 
@@ -79,6 +96,30 @@ test_expect_success '10,000 RELP sessions that never end a frame' '
 
 test_expect_success '10,000 RELP connections that never end the TLS handshake' '
     survives /dev/null $RELP_TLS_PORT 10000 --tls && logged "closed a session"
+'
+
+test_expect_success 'past 2,048 RELP sessions over TLS, the quietest make way' '
+    printf %s "$RELP_OPEN" >frame && fresh_manager && crowd frame $RELP_TLS_PORT 2500 --ca ca.pem --tell &&
+    wait_until closed_are 1 452 && logged "too many sessions use TLS" &&
+    echo "2 syslog 14 <14>latecomer." >>frame &&
+    in_background sh -c "exec python3 \"\$0\" $RELP_TLS_PORT 1 --ca ca.pem <frame" "$SOURCE_DIR/tests/e2e/crowd.py" &&
+    wait_until count_is 1 latecomer && wait_until closed_are 1 453 &&
+    status_is ".inputs[] | select(.address | endswith(\":$RELP_TLS_PORT\")) | [.connections, .refused] | @csv" 2048,453 &&
+    others_are_served && stayed_small && kill $CROWD
+'
+
+test_expect_success '30,000 RELP senders that have forgotten TLS leave nothing behind' '
+    fresh_manager && timeout 300 python3 -c "if True:
+        import contextlib, socket, sys
+        for _ in range(300):
+            senders = []
+            for _ in range(100):
+                senders.append(socket.create_connection((\"127.0.0.1\", $MUTUAL_PORT)))
+                senders[-1].sendall(sys.argv[1].encode())
+            for sock in senders:
+                with sock, contextlib.suppress(ConnectionResetError):
+                    sock.recv(1)" "$RELP_OPEN" &&
+    logged "TLS handshake failed" && others_are_served && stayed_small && test "$peak" -lt 100
 '
 
 test_expect_success 'a RELP sender that reads no acknowledgements is cut off' '
@@ -107,6 +148,37 @@ test_expect_success '10,000 strangers that never end an HTTP header' '
 
 test_expect_success '10,000 strangers that never end the HTTPS handshake' '
     survives /dev/null ${MANAGER##*:} 10000 --tls
+'
+
+test_expect_success '3,000 strangers that end the HTTPS handshake and say nothing' '
+    survives /dev/null ${MANAGER##*:} 3000 --ca ca.pem && logged "too many connections have shown no credentials"
+'
+
+test_expect_success 'past 64 MiB of unfinished uploads with a token, the newest are refused' '
+    { printf "POST /v1/log HTTP/1.1\\r\\n%s\\r\\nContent-Length: 8000000\\r\\n\\r\\n" "$BEARER" && padded unfinished 7000000; } >request &&
+    fresh_manager && crowd request $HTTP_PORT 12 --whole --tell && wait_until closed_are 10 12 &&
+    logged "too many large requests are arriving" && others_are_served
+'
+
+test_expect_success 'an upload that has stalled makes way, and none of it is stored' '
+    padded patient 7000000 >body && wait_until 60 upload_gives 200 "http://127.0.0.1:$HTTP_PORT/v1/log" body &&
+    wait_until grep -x "1 closed" crowd.out && grep "^1 .* 503 .*too many large requests" crowd.out &&
+    status_is ".http.connections >= 8" true && kill $CROWD &&
+    wait_until count_is 1 patient && count_is 0 unfinished && stayed_small
+'
+
+test_expect_success 'the uploads of strangers take no room from those with a token' '
+    { printf "POST /v1/log HTTP/1.1\\r\\nContent-Length: 8000000\\r\\n\\r\\n" && padded unfinished 7000000; } >request &&
+    fresh_manager && crowd request $HTTP_PORT 12 --whole --tell && wait_until closed_are 5 12 &&
+    padded welcome 8388608 >body && upload_gives 200 "$MANAGER/v1/log" body && closed_are 5 12 &&
+    kill $CROWD && stayed_small
+'
+
+test_expect_success 'a body may have 8 MiB, in chunks too, and on a mirror 128 MiB' '
+    padded excess 8388609 >body && upload_gives 413 "$MANAGER/v1/log" body && grep "over 8 MiB" answer &&
+    upload_gives 413 "$MANAGER/v1/log" - <body && grep "over 8 MiB" answer && count_is 0 excess &&
+    padded excess $((128 << 20)) >body && upload_gives 400 "$MIRROR/v1/node/set" body &&
+    echo >>body && upload_gives 413 "$MIRROR/v1/node/set" body && grep "over 128 MiB" answer
 '
 
 test_expect_success 'an endless line, a flooding host and 300,000 new names, all at once' '
