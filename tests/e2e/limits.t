@@ -3,8 +3,21 @@ test_description='past a limit, the refusal is quick and names it'
 . "$(dirname "$0")/lib.sh"
 . "$SOURCE_DIR/tests/e2e/access-lib.sh"
 
+# AddressSanitizer maps terabytes that it never touches, so under it the cap is on resident memory.
+if grep -qa '__asan_init' "$BUILD_DIR/bin/cms"; then test_set_prereq ASAN; fi
+
+# within_megabytes N COMMAND...: the cap also holds for the daemons that it starts.
+within_megabytes() {
+    megabytes=$1 && shift
+    if test_have_prereq ASAN; then
+        ASAN_OPTIONS=$ASAN_OPTIONS:hard_rss_limit_mb=$megabytes "$@"
+    else
+        prlimit --data="${megabytes}000000" "$@"
+    fi
+}
+
 capped() {
-    timeout 20 prlimit --data=300000000 "$@"
+    within_megabytes 300 timeout 20 "$@"
 }
 
 # crowd PORT COUNT
@@ -18,7 +31,8 @@ has_problem() {
 }
 
 test_expect_success 'start a stack' '
-    start_stack && printf "name\\nn1\\n" | cms node import - && prlimit -p "$(daemon_pid logmgrd)" --data=2000000000
+    start_stack && printf "name\\nn1\\n" | cms node import - &&
+    kill_daemon logmgrd TERM && within_megabytes 2000 cms up --dir "$STACK"
 '
 
 test_expect_success 'a huge node set is never expanded' '
