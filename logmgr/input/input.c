@@ -1,8 +1,8 @@
 #include "logmgr/input/input.h"
 
 #include "common/clock.h"
-#include "common/text.h"
 #include "logmgr/parse/syslog.h"
+#include "server/json_clean.h"
 #include "server/memory.h"
 
 #include <errno.h>
@@ -104,23 +104,12 @@ void input_renew_tls(struct input *input, SSL_CTX *context)
         transport_of(input)->renew_tls(input, context);
 }
 
-/* A path need not be UTF-8, as JSON must. */
-static json_t *clean_string(const char *text)
-{
-    struct buffer clean = { 0 };
-
-    text_add_clean(&clean, span_of(text));
-    json_t *string = json_string(buffer_text(&clean));
-    buffer_release(&clean);
-    return string;
-}
-
 json_t *input_status(struct input *input, json_t *problems)
 {
     const struct input_settings *settings = input->settings;
-    json_t *status =
-        json_pack("{ss so sI sI}", "type", settings->type_name, "address", clean_string(settings->place),
-                  "received", (json_int_t)input->received, "dropped", (json_int_t)input->dropped);
+    json_t *status = json_pack("{ss so sI sI}", "type", settings->type_name, "address",
+                               json_clean_string(span_of(settings->place)), "received",
+                               (json_int_t)input->received, "dropped", (json_int_t)input->dropped);
     struct cms_error cause;
 
     if (transport_of(input)->open_count_name)

@@ -3,6 +3,7 @@
 #include "common/clock.h"
 #include "common/text.h"
 #include "common/units.h"
+#include "server/json_clean.h"
 #include "server/memory.h"
 #include "server/report.h"
 #include "server/subprocess.h"
@@ -39,16 +40,6 @@ struct run {
     char **argv;
     int64_t timeout;
 };
-
-static json_t *clean_string(struct span bytes)
-{
-    struct buffer clean = { 0 };
-
-    text_add_clean(&clean, bytes);
-    json_t *string = json_string(buffer_text(&clean));
-    buffer_release(&clean);
-    return string;
-}
 
 struct story {
     const char *name, *by, *cause;
@@ -242,9 +233,9 @@ static json_t *describe(const struct subprocess_result *ended, int64_t duration)
         json_object_set_new(result, "exit_code", json_integer(ended->exit_code));
     json_object_set_new(result, "seconds", json_real((double)milliseconds / 1000));
     if (buffer_len(&ended->output))
-        json_object_set_new(result, "output", clean_string(buffer_span(&ended->output)));
+        json_object_set_new(result, "output", json_clean_string(buffer_span(&ended->output)));
     if (buffer_len(&ended->errors))
-        json_object_set_new(result, "errors", clean_string(buffer_span(&ended->errors)));
+        json_object_set_new(result, "errors", json_clean_string(buffer_span(&ended->errors)));
     if (ended->is_cut)
         json_object_set_new(result, "cut", json_true());
     return result;

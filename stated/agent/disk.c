@@ -78,18 +78,26 @@ json_t *disk_load(int folder, const char *name, struct cms_error *err)
     return object;
 }
 
-int disk_save(int folder, const char *name, const json_t *object, struct cms_error *err)
+int disk_replace(int folder, const char *name, struct span bytes, struct cms_error *err)
 {
-    char *text = memory_require(json_dumps(object, JSON_COMPACT)), draft[NAME_MAX];
+    char draft[NAME_MAX];
 
     snprintf(draft, sizeof(draft), "%s.new", name);
     int fd = openat(folder, draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-    bool is_saved = fd >= 0 && disk_write_all(fd, span_of(text)) == 0 && fdatasync(fd) == 0 &&
+    bool is_saved = fd >= 0 && disk_write_all(fd, bytes) == 0 && fdatasync(fd) == 0 &&
                     renameat(folder, draft, folder, name) == 0 && fsync(folder) == 0;
     if (!is_saved)
         cms_error_set(err, errno, "cannot write the file '%s' in agent.dir: %m", name);
     if (fd >= 0)
         close(fd);
-    free(text);
     return is_saved ? 0 : -1;
+}
+
+int disk_save(int folder, const char *name, const json_t *object, struct cms_error *err)
+{
+    char *text = memory_require(json_dumps(object, JSON_COMPACT));
+    int result = disk_replace(folder, name, span_of(text), err);
+
+    free(text);
+    return result;
 }

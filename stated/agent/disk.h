@@ -17,6 +17,8 @@ int disk_write_all(int fd, struct span bytes);
 /* A saved object, or a new one if there is no such file. */
 json_t *disk_load(int folder, const char *name, struct cms_error *err);
 /* After a power cut the file is the old one or the new one. */
+int disk_replace(int folder, const char *name, struct span bytes, struct cms_error *err);
+/* The same with an object. */
 int disk_save(int folder, const char *name, const json_t *object, struct cms_error *err);
 
 #endif

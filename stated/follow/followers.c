@@ -284,6 +284,15 @@ void followers_stop(struct followers *all)
     free(all);
 }
 
+static void add_problem(json_t *problems, const char *which, const struct follower *follower,
+                        const char *fate, const struct cms_error *cause)
+{
+    char what[sizeof(follower->subject) + 32];
+
+    snprintf(what, sizeof(what), "%s %s %s", which, follower->subject, fate);
+    report_add_problem(problems, what, cause->text);
+}
+
 void followers_add_status(struct followers *all, json_t *status, json_t *problems)
 {
     bool is_holder = leases_fence(all->mirror->leases, EVENTS_LEASE) != 0;
@@ -294,10 +303,9 @@ void followers_add_status(struct followers *all, json_t *status, json_t *problem
         struct cms_error cause;
         int64_t since = outage_get(&follower->outage, &cause);
         if (is_holder && since && clock_now() - since > QUIET_OUTAGE)
-            json_array_append_new(problems, json_sprintf("the %s wait: %s", follower->subject, cause.text));
+            add_problem(problems, "the", follower, "wait", &cause);
         if (follower->gaps && clock_now() - follower->last_gap_at < GAP_SHOWN_FOR)
-            json_array_append_new(
-                problems, json_sprintf("some %s are lost: %s", follower->subject, follower->last_gap.text));
+            add_problem(problems, "some", follower, "are lost", &follower->last_gap);
         applied += follower->applied;
         bad += follower->bad;
         gaps += follower->gaps;

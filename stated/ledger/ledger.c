@@ -2,7 +2,6 @@
 #include "stated/ledger/private.h"
 
 #include "common/clock.h"
-#include "common/text.h"
 #include "server/memory.h"
 #include "server/thread.h"
 
@@ -176,14 +175,10 @@ void ledger_add_status(struct ledger *ledger, json_t *status, json_t *problems)
         json_object_set_new(status, "change", json_integer(number));
     json_object_set_new(status, "stale", json_boolean(stale));
     json_object_set_new(status, "loads", json_integer(ledger->loads));
-    if (!stale)
-        return;
-    struct buffer problem = { 0 };
-    buffer_add_text(&problem,
-                    number < 0 ? "the state is not loaded yet: " : "the state may be out of date: ");
-    text_add_clean(&problem, span_of(cause.text));
-    json_array_append_new(problems, json_string(buffer_text(&problem)));
-    buffer_release(&problem);
+    if (stale)
+        report_add_problem(problems,
+                           number < 0 ? "the state is not loaded yet" : "the state may be out of date",
+                           cause.text);
 }
 
 struct ledger *ledger_start(struct database *database, const struct ledger_part *const *parts,

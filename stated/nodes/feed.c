@@ -1,7 +1,6 @@
 #include "stated/nodes/feed.h"
 
 #include "common/clock.h"
-#include "common/text.h"
 #include "server/memory.h"
 #include "server/report.h"
 #include "server/thread.h"
@@ -221,13 +220,8 @@ void feed_stop(struct feed *feed)
 
 void feed_add_problems(struct feed *feed, json_t *problems)
 {
-    struct buffer problem = { 0 };
     struct cms_error cause;
 
-    if (!outage_get(&feed->outage, &cause))
-        return;
-    buffer_add_text(&problem, "changes of state are waiting to enter the log: ");
-    text_add_clean(&problem, span_of(cause.text));
-    json_array_append_new(problems, json_string(buffer_text(&problem)));
-    buffer_release(&problem);
+    if (outage_get(&feed->outage, &cause))
+        report_add_problem(problems, "changes of state are waiting to enter the log", cause.text);
 }

@@ -1,20 +1,10 @@
 #include "stated/slurm/differences.h"
 
-#include "common/text.h"
 #include "common/timestamp.h"
+#include "server/json_clean.h"
 #include "server/memory.h"
 
 #include <stdarg.h>
-
-static json_t *clean_string(struct span text)
-{
-    struct buffer clean = { 0 };
-
-    text_add_clean(&clean, text);
-    json_t *string = memory_require(json_string(buffer_text(&clean)));
-    buffer_release(&clean);
-    return string;
-}
 
 json_t *differences_add(struct differences *differences, const char *type, const char *format, ...)
 {
@@ -24,8 +14,9 @@ json_t *differences_add(struct differences *differences, const char *type, const
     va_start(arguments, format);
     vsnprintf(message, sizeof(message), format, arguments);
     va_end(arguments);
-    json_t *event = memory_require(json_pack("{sssos{ss}}", "type", type, "message",
-                                             clean_string(span_of(message)), "fields", "scheduler", "slurm"));
+    json_t *event =
+        memory_require(json_pack("{sssos{ss}}", "type", type, "message", json_clean_string(span_of(message)),
+                                 "fields", "scheduler", "slurm"));
     difference_set(event, "cluster", span_of(differences->cluster));
     json_array_append_new(differences->events, event);
     return event;
@@ -35,7 +26,7 @@ void difference_set(json_t *event, const char *key, struct span value)
 {
     if (value.len)
         json_object_set_new(strcmp(key, "job") == 0 ? event : json_object_get(event, "fields"), key,
-                            clean_string(value));
+                            json_clean_string(value));
 }
 
 void difference_set_time(json_t *event, const char *key, int64_t time)

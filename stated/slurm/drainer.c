@@ -224,7 +224,7 @@ void drainer_add_status(struct drainer *drainer, json_t *status, json_t *problem
     if (!drainer)
         return;
     if (leases_fence(drainer->mirror->leases, EVENTS_LEASE) && outage_get(&drainer->outage, &cause))
-        json_array_append_new(problems, json_sprintf("drains do not reach Slurm: %s", cause.text));
+        report_add_problem(problems, "drains do not reach Slurm", cause.text);
     json_object_set_new(status, "slurm_drain",
                         json_pack("{sIsIsI}", "passes", (json_int_t)drainer->passes, "drained",
                                   (json_int_t)drainer->drained, "resumed", (json_int_t)drainer->resumed));

@@ -239,7 +239,7 @@ void poller_add_status(struct poller *poller, json_t *status, json_t *problems)
     if (!poller)
         return;
     if (leases_fence(poller->mirror->leases, EVENTS_LEASE) && outage_get(&poller->outage, &cause))
-        json_array_append_new(problems, json_sprintf("Slurm cannot be polled: %s", cause.text));
+        report_add_problem(problems, "Slurm cannot be polled", cause.text);
     json_object_set_new(
         status, "slurm",
         json_pack("{sIsI}", "polls", (json_int_t)poller->polls, "events", (json_int_t)poller->logged));

@@ -2,7 +2,6 @@
 
 #include "common/nodeset.h"
 #include "common/record_json.h"
-#include "common/text.h"
 #include "server/memory.h"
 
 /* Folding escapes whatever in a name could be taken for a set. */
@@ -15,21 +14,10 @@ void action_add_node(struct buffer *out, const struct attempt *attempt)
     nodeset_destroy(set);
 }
 
-json_t *action_text(struct span bytes)
-{
-    struct buffer clean = { 0 };
-
-    text_add_clean(&clean, bytes);
-    memory_require_buffer(&clean);
-    json_t *text = memory_require(json_string(buffer_text(&clean)));
-    buffer_release(&clean);
-    return text;
-}
-
 static json_t *take_text_of(struct buffer *bytes)
 {
     memory_require_buffer(bytes);
-    json_t *text = action_text(buffer_span(bytes));
+    json_t *text = json_clean_string(buffer_span(bytes));
     buffer_release(bytes);
     return text;
 }

@@ -3,6 +3,7 @@
 #ifndef TRIGGERS_ACTIONS_ACTION_H
 #define TRIGGERS_ACTIONS_ACTION_H
 
+#include "server/json_clean.h"
 #include "triggers/engine/firing.h"
 
 #include <stdatomic.h>
@@ -61,8 +62,7 @@ const struct action_type *action_type_find(const char *name);
 
 /* Appends the firing's node as a node set. */
 void action_add_node(struct buffer *out, const struct attempt *attempt);
-/* A JSON string of any bytes, of a template's text, and of a record's JSON line. */
-json_t *action_text(struct span bytes);
+/* A JSON string of a template's text, and of a record's JSON line. */
 json_t *action_expand(const struct firing *firing, const struct template *template);
 json_t *action_record_line(const struct record *record);
 

@@ -76,8 +76,8 @@ static void plan(const struct firing *firing, const struct action *action, json_
 
     firing_expand(firing, action->agent.reason, &reason);
     if (action->agent.name)
-        json_object_set_new(step, "agent", action_text(span_of(action->agent.name)));
-    json_object_set_new(step, "reason", action_text(text_cut(buffer_span(&reason), REASON_BYTES)));
+        json_object_set_new(step, "agent", json_clean_string(span_of(action->agent.name)));
+    json_object_set_new(step, "reason", json_clean_string(text_cut(buffer_span(&reason), REASON_BYTES)));
     buffer_release(&reason);
 }
 

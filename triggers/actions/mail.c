@@ -103,7 +103,7 @@ static void plan(const struct firing *firing, const struct action *action, json_
     json_t *to = memory_require(json_array());
 
     for (size_t i = 0; i < action->mail.to.count; i++)
-        json_array_append_new(to, action_text(span_of(action->mail.to.items[i])));
+        json_array_append_new(to, json_clean_string(span_of(action->mail.to.items[i])));
     json_object_set_new(step, "to", to);
     json_object_set_new(step, "subject", action_expand(firing, action->mail.subject));
     json_object_set_new(step, "body", action_expand(firing, action->mail.body));

@@ -72,7 +72,7 @@ static void plan(const struct firing *firing, const struct action *action, json_
     json_object_set_new(step, "source", json_sprintf(OPINION_PREFIX "%s", action->node.opinion));
     if (firing->evidence_count) {
         struct span line = firing->evidence[firing->evidence_count - 1]->message;
-        json_object_set_new(step, "evidence", action_text(text_cut(line, EVIDENCE_BYTES)));
+        json_object_set_new(step, "evidence", json_clean_string(text_cut(line, EVIDENCE_BYTES)));
     }
     if (action->kind == ACTION_STATE) {
         json_object_set_new(step, "state", json_string(node_state_name(action->node.state)));

@@ -148,9 +148,9 @@ static void plan_exec(const struct firing *firing, const struct action *action, 
     for (size_t i = 0; i < action->exec.argument_count; i++)
         json_array_append_new(arguments, action_expand(firing, action->exec.arguments[i]));
     json_object_set_new(step, "arguments", arguments);
-    json_object_set_new(step, "folder", action_text(span_of(config_folder(action->exec.setting))));
+    json_object_set_new(step, "folder", json_clean_string(span_of(config_folder(action->exec.setting))));
     if (action->exec.user)
-        json_object_set_new(step, "user", action_text(span_of(action->exec.user)));
+        json_object_set_new(step, "user", json_clean_string(span_of(action->exec.user)));
 }
 
 const struct action_type exec_action = { .plan = plan_exec, .run = run_exec };

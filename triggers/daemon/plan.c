@@ -11,7 +11,7 @@ enum {
 static void set_text(json_t *object, const char *key, struct span text)
 {
     if (text.len)
-        json_object_set_new(object, key, action_text(text));
+        json_object_set_new(object, key, json_clean_string(text));
 }
 
 static json_t *plan_step(const struct firing *firing, size_t index, const char *id,

@@ -31,7 +31,7 @@ static json_t *make_time(int64_t time)
     struct buffer stamp = { 0 };
 
     timestamp_add(&stamp, time);
-    json_t *text = time ? action_text(buffer_span(&stamp)) : NULL;
+    json_t *text = time ? json_clean_string(buffer_span(&stamp)) : NULL;
     buffer_release(&stamp);
     return text;
 }
@@ -59,7 +59,7 @@ static json_t *list_mutes(const struct rule_status *status, struct span nodes)
     if (status->muted_until)
         json_array_append_new(mutes, json_pack("{so}", "until", make_time(status->muted_until)));
     if (nodes.len)
-        json_array_append_new(mutes, json_pack("{so so}", "nodes", action_text(nodes), "until",
+        json_array_append_new(mutes, json_pack("{so so}", "nodes", json_clean_string(nodes), "until",
                                                make_time(status->nodes_muted_until)));
     return mutes;
 }
@@ -70,12 +70,12 @@ static json_t *describe_rule(struct triggerd *daemon, size_t index)
     const struct lane *lane = queue_lane(daemon->queue, rule->name);
     struct buffer muted = { 0 };
     struct rule_status status = engine_status(daemon->engine, index, clock_now(), &muted);
-    json_t *row = memory_require(
-        json_pack("{ss so* so ss sb so so* so}", "name", rule->name, "description",
-                  *rule->description ? action_text(span_of(rule->description)) : NULL, "file",
-                  action_text(span_of(config_path_of(rule->setting))), "kind", rule_kind_name(rule->kind),
-                  "enabled", rule->enabled, "actions", list_kinds(rule), "last_fired",
-                  make_time(status.last_fired), "mutes", list_mutes(&status, buffer_span(&muted))));
+    json_t *row = memory_require(json_pack(
+        "{ss so* so ss sb so so* so}", "name", rule->name, "description",
+        *rule->description ? json_clean_string(span_of(rule->description)) : NULL, "file",
+        json_clean_string(span_of(config_path_of(rule->setting))), "kind", rule_kind_name(rule->kind),
+        "enabled", rule->enabled, "actions", list_kinds(rule), "last_fired", make_time(status.last_fired),
+        "mutes", list_mutes(&status, buffer_span(&muted))));
 
     for (enum rule_counter counter = 0; counter < RULE_COUNTERS; counter++)
         set_number(row, rule_counter_name(counter), status.counters[counter]);
@@ -209,14 +209,10 @@ void route_trigger_mute(struct http_request *request, void *state)
 
 void routes_add_problem(json_t *problems, const struct outage *outage)
 {
-    struct buffer text = { 0 };
     struct cms_error cause;
 
-    if (!outage_get(outage, &cause))
-        return;
-    buffer_printf(&text, "%s: %s", outage->subject, cause.text);
-    json_array_append_new(problems, action_text(buffer_span(&text)));
-    buffer_release(&text);
+    if (outage_get(outage, &cause))
+        report_add_problem(problems, outage->subject, cause.text);
 }
 
 static void add_tasks(json_t *numbers, const struct queue *queue)

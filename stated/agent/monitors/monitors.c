@@ -9,6 +9,7 @@
 #include "server/memory.h"
 #include "server/report.h"
 #include "server/thread.h"
+#include "stated/agent/disk.h"
 #include "stated/agent/monitors/listing.h"
 #include "stated/agent/monitors/probes.h"
 #include "stated/agent/monitors/tracker.h"
@@ -182,18 +183,15 @@ static void name_state_file(const struct monitor *monitor, char name[NAME_MAX])
 
 static void save_state(struct monitor *monitor)
 {
-    struct span bytes = buffer_span(&monitor->probe.saved);
-    char name[NAME_MAX], path[PATH_MAX], draft[PATH_MAX + 8];
+    int folder = open(monitor->all->state_dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    char name[NAME_MAX];
 
     name_state_file(monitor, name);
-    snprintf(path, sizeof(path), "%s/%s", monitor->all->state_dir, name);
-    snprintf(draft, sizeof(draft), "%s.new", path);
-    int fd = open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-    if (fd < 0 || write(fd, bytes.data, bytes.len) != (ssize_t)bytes.len || fsync(fd) < 0 ||
-        rename(draft, path) < 0)
-        report_limited("cannot save %s, so a restart will repeat its events: %s", path, strerror(errno));
-    if (fd >= 0)
-        close(fd);
+    if (folder < 0 || disk_replace(folder, name, buffer_span(&monitor->probe.saved), NULL) < 0)
+        report_limited("cannot save %s/%s, so a restart will repeat its events: %s", monitor->all->state_dir,
+                       name, strerror(errno));
+    if (folder >= 0)
+        close(folder);
 }
 
 /* Under the lock, which the hooks run without. */

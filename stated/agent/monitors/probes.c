@@ -4,6 +4,7 @@
 #include "common/decimal.h"
 #include "common/take.h"
 #include "server/memory.h"
+#include "stated/agent/disk.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -13,7 +14,6 @@
 #include <unistd.h>
 
 enum {
-    READ_BYTES = 4096,
     MAX_BYTES = 1 << 20
 };
 
@@ -26,22 +26,12 @@ static bool join(char path[PATH_MAX], const char *folder, const char *name)
 bool probe_read(struct buffer *text, const char *folder, const char *name)
 {
     char path[PATH_MAX];
-    int fd = join(path, folder, name) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-    ssize_t got = fd < 0 ? -1 : 1;
 
     buffer_clear(text);
-    while (got > 0 && buffer_len(text) < MAX_BYTES) {
-        char *room = memory_require(buffer_reserve(text, READ_BYTES));
-        if ((got = TEMP_FAILURE_RETRY(read(fd, room, READ_BYTES))) > 0)
-            buffer_commit(text, (size_t)got);
-    }
-    int errnum = errno;
-    if (fd >= 0)
-        close(fd);
+    bool is_read = join(path, folder, name) && disk_read(AT_FDCWD, text, "%s", path) == 0;
     while (buffer_len(text) && ascii_is_space(buffer_data(text)[buffer_len(text) - 1]))
         buffer_truncate(text, buffer_len(text) - 1);
-    errno = errnum;
-    return got >= 0;
+    return is_read;
 }
 
 bool probe_read_proc(struct probe *probe, struct buffer *text, const char *name)
