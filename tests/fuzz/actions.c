@@ -34,7 +34,7 @@ static void add_plans(struct queue *queue, struct span lines)
 {
     for (struct span line; take_line(&lines, &line);) {
         json_t *plan = json_loadb(line.data, line.len, 0, NULL);
-        if (!member_text(plan, "trigger") || !json_array_size(json_object_get(plan, "steps"))) {
+        if (!json_text(plan, "trigger") || !json_array_size(json_object_get(plan, "steps"))) {
             json_decref(plan);
             continue;
         }

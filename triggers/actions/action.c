@@ -9,7 +9,7 @@ void action_add_node(struct buffer *out, const struct attempt *attempt)
 {
     struct nodeset *set = memory_require(nodeset_create());
 
-    nodeset_add_name(set, span_of(member_text(attempt->firing, "node")));
+    nodeset_add_name(set, span_of(json_text(attempt->firing, "node")));
     nodeset_fold(set, out);
     nodeset_destroy(set);
 }
@@ -44,7 +44,7 @@ static void plan_log(const struct firing *firing, const struct action *action, j
     struct record record = RECORD_INIT;
 
     firing_log_record(firing, action, &record, &scratch);
-    record_set_field(&record, &scratch, span_of("firing"), span_of(member_text(step, "firing")));
+    record_set_field(&record, &scratch, span_of("firing"), span_of(json_text(step, "firing")));
     json_object_set_new(step, "record", action_record_line(&record));
     record_scratch_release(&scratch);
 }

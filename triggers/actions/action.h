@@ -4,6 +4,7 @@
 #define TRIGGERS_ACTIONS_ACTION_H
 
 #include "server/json_clean.h"
+#include "server/json_member.h"
 #include "triggers/engine/firing.h"
 
 #include <stdatomic.h>
@@ -73,17 +74,6 @@ int program_check_user(const char *name, struct cms_error *err);
 /* Runs a JSON array of arguments as the step's user, with the firing's environment. */
 void program_run(const struct attempt *attempt, const json_t *arguments, struct span input,
                  struct outcome *outcome);
-
-/* NULL if it is absent. */
-static inline const char *member_text(const json_t *object, const char *key)
-{
-    return json_string_value(json_object_get(object, key));
-}
-
-static inline int64_t member_number(const json_t *object, const char *key)
-{
-    return json_integer_value(json_object_get(object, key));
-}
 
 static inline bool member_flag(const json_t *object, const char *key)
 {

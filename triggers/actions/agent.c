@@ -39,10 +39,10 @@ static int await_result(const struct attempt *attempt, struct cms_stream *answer
 
 static char *make_args(const struct attempt *attempt)
 {
-    const char *name = member_text(attempt->step, "agent");
+    const char *name = json_text(attempt->step, "agent");
     json_t *args = memory_require(json_pack("{ss ss so*}", name ? "name" : "do", name ? name : "snapshot",
-                                            "cause", member_text(attempt->step, "reason"), "marks",
-                                            json_loads(member_text(attempt->firing, "marks"), 0, NULL)));
+                                            "cause", json_text(attempt->step, "reason"), "marks",
+                                            json_loads(json_text(attempt->firing, "marks"), 0, NULL)));
     char *text = memory_require(json_dumps(args, JSON_COMPACT));
 
     json_decref(args);
@@ -51,14 +51,14 @@ static char *make_args(const struct attempt *attempt)
 
 static void run(const struct attempt *attempt, struct outcome *outcome)
 {
-    int64_t timeout = member_number(attempt->step, "timeout");
+    int64_t timeout = json_whole(attempt->step, "timeout");
     char *args = make_args(attempt);
     struct buffer node = { 0 };
     struct cms_error err;
 
     action_add_node(&node, attempt);
     struct cms_stream *answer = cms_node_task(
-        attempt->cms, buffer_text(&node), member_text(attempt->step, "agent") ? "action" : "trace", args,
+        attempt->cms, buffer_text(&node), json_text(attempt->step, "agent") ? "action" : "trace", args,
         (int)((timeout > USEC_PER_SEC ? timeout : USEC_PER_SEC) / USEC_PER_MSEC), &err);
     if (await_result(attempt, answer, &err) == CMS_ROW)
         take_result(cms_stream_row(answer), outcome);

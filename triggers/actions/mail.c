@@ -68,10 +68,10 @@ static void add_body(struct buffer *out, struct span body)
 static void compose(const json_t *step, struct buffer *out)
 {
     const json_t *to = json_object_get(step, "to");
-    struct span subject = text_cut(span_of(member_text(step, "subject")), SUBJECT_BYTES);
+    struct span subject = text_cut(span_of(json_text(step, "subject")), SUBJECT_BYTES);
 
-    if (member_text(step, "mail_from"))
-        buffer_printf(out, "From: %s\n", member_text(step, "mail_from"));
+    if (json_text(step, "mail_from"))
+        buffer_printf(out, "From: %s\n", json_text(step, "mail_from"));
     for (size_t i = 0; i < json_array_size(to); i++)
         buffer_printf(out, "%s %s", i ? ",\n" : "To:", json_string_value(json_array_get(to, i)));
     buffer_add_char(out, '\n');
@@ -79,7 +79,7 @@ static void compose(const json_t *step, struct buffer *out)
     buffer_add_text(out, "Auto-Submitted: auto-generated\n"
                          "MIME-Version: 1.0\n"
                          "Content-Type: text/plain; charset=UTF-8\n");
-    add_body(out, span_of(member_text(step, "body")));
+    add_body(out, span_of(json_text(step, "body")));
     memory_require_buffer(out);
 }
 

@@ -17,13 +17,13 @@ enum {
 static char *make_body(const struct attempt *attempt)
 {
     struct buffer node = { 0 };
-    const char *state = member_text(attempt->step, "state");
+    const char *state = json_text(attempt->step, "state");
 
     action_add_node(&node, attempt);
     json_t *body = memory_require(json_pack("{ss ss ss* ss* ss*}", "nodes", buffer_text(&node), "source",
-                                            member_text(attempt->step, "source"), "state", state, "reason",
-                                            member_text(attempt->step, "reason"), "evidence",
-                                            member_text(attempt->step, "evidence")));
+                                            json_text(attempt->step, "source"), "state", state, "reason",
+                                            json_text(attempt->step, "reason"), "evidence",
+                                            json_text(attempt->step, "evidence")));
     char *text = memory_require(json_dumps(body, JSON_COMPACT));
     json_decref(body);
     buffer_release(&node);
@@ -32,7 +32,7 @@ static char *make_body(const struct attempt *attempt)
 
 static int await_row(const struct attempt *attempt, struct cms_stream *answer, struct cms_error *err)
 {
-    int64_t deadline = clock_steady() + member_number(attempt->step, "timeout");
+    int64_t deadline = clock_steady() + json_whole(attempt->step, "timeout");
 
     while (!*attempt->cancelled && clock_steady() < deadline) {
         int event = cms_stream_next(answer, LOOK_MS, err);
@@ -50,10 +50,10 @@ static void run(const struct attempt *attempt, struct outcome *outcome)
     struct buffer query = { 0 };
     struct cms_error err;
 
-    buffer_printf(&query, "request=%s", member_text(attempt->step, "id"));
+    buffer_printf(&query, "request=%s", json_text(attempt->step, "id"));
     const struct exchange_request request = { "POST",
-                                              member_text(attempt->step, "state") ? "/v1/node/set"
-                                                                                  : "/v1/node/clear",
+                                              json_text(attempt->step, "state") ? "/v1/node/set"
+                                                                                : "/v1/node/clear",
                                               buffer_span(&query), span_of(body) };
     struct cms_stream *answer = answer_open(&attempt->cms->mirrors, &request, NULL, &err);
     if (answer && await_row(attempt, answer, &err) == 0) {

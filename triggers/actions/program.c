@@ -55,7 +55,7 @@ static json_t *make_environment(const struct attempt *attempt, const struct acco
     add_variable(environment, "USER", account->name);
     add_variable(environment, "LOGNAME", account->name);
     add_variable(environment, "HOME", account->home);
-    add_variable(environment, "CMS_CONFIG", member_text(attempt->step, "config"));
+    add_variable(environment, "CMS_CONFIG", json_text(attempt->step, "config"));
     json_object_foreach (json_object_get(attempt->firing, "environment"), name, value)
         add_variable(environment, name, json_string_value(value));
     return environment;
@@ -112,14 +112,14 @@ void program_run(const struct attempt *attempt, const json_t *arguments, struct 
     const char **argv = make_vector(arguments);
     struct subprocess subprocess = { .argv = argv,
                                      .input = input,
-                                     .timeout = member_number(attempt->step, "timeout"),
-                                     .max_output = (size_t)member_number(attempt->step, "max_output"),
+                                     .timeout = json_whole(attempt->step, "timeout"),
+                                     .max_output = (size_t)json_whole(attempt->step, "max_output"),
                                      .cancelled = attempt->cancelled,
                                      .dies_with_us = true };
     struct account account = { 0 };
     struct cms_error err;
 
-    if (find_user(member_text(attempt->step, "user"), &account, &err) < 0)
+    if (find_user(json_text(attempt->step, "user"), &account, &err) < 0)
         outcome_set(outcome, ATTEMPT_FAILED, err.text);
     else
         run_as(attempt, subprocess, &account, outcome);
@@ -133,9 +133,9 @@ static void run_exec(const struct attempt *attempt, struct outcome *outcome)
     struct buffer path = { 0 };
 
     program_path_find(span_of(json_string_value(json_array_get(arguments, 0))),
-                      member_text(attempt->step, "folder"), &path);
+                      json_text(attempt->step, "folder"), &path);
     json_array_set_new(arguments, 0, memory_require(json_string_nocheck(buffer_text(&path))));
-    program_run(attempt, arguments, span_of(member_text(attempt->firing, "input")), outcome);
+    program_run(attempt, arguments, span_of(json_text(attempt->firing, "input")), outcome);
     json_decref(arguments);
     buffer_release(&path);
     outcome->may_retry = outcome->result != ATTEMPT_INTERRUPTED; /* it has retries only if its rule asks */

@@ -26,8 +26,7 @@ int webhook_prepare(struct cms_error *err)
 static size_t keep_answer(const char *bytes, size_t size, size_t count, void *context)
 {
     struct post *post = context;
-    size_t room =
-        (size_t)member_number(post->attempt->step, "max_output") - buffer_len(&post->outcome->output);
+    size_t room = (size_t)json_whole(post->attempt->step, "max_output") - buffer_len(&post->outcome->output);
 
     buffer_add(&post->outcome->output, bytes, MIN(size * count, room));
     return size * count;
@@ -62,7 +61,7 @@ static void make_headers(struct post *post)
         add_header(post, name, json_string_value(value));
     add_header(post, "Content-Type", "application/json");
     add_header(post, "User-Agent", "cms-triggerd/" CMS_VERSION);
-    add_header(post, "Idempotency-Key", member_text(post->attempt->step, "id"));
+    add_header(post, "Idempotency-Key", json_text(post->attempt->step, "id"));
     add_header(post, "Expect", ""); /* to libcurl: send the body at once */
 }
 
@@ -70,13 +69,13 @@ static void make_headers(struct post *post)
 static CURLcode perform(CURL *curl, struct post *post)
 {
     const json_t *step = post->attempt->step;
-    const char *ca_file = member_text(step, "ca_file"), *body = member_text(step, "body");
+    const char *ca_file = json_text(step, "ca_file"), *body = json_text(step, "body");
 
     curl_easy_setopt(curl, CURLOPT_PATH_AS_IS, 1L); /* a value of ".." stays where it is */
     curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
-    curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long)MAX(member_number(step, "timeout") / USEC_PER_MSEC, 1));
+    curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long)MAX(json_whole(step, "timeout") / USEC_PER_MSEC, 1));
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, post->headers);
-    curl_easy_setopt(curl, CURLOPT_POSTFIELDS, body ? body : member_text(post->attempt->firing, "record"));
+    curl_easy_setopt(curl, CURLOPT_POSTFIELDS, body ? body : json_text(post->attempt->firing, "record"));
     curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, post->cause);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, keep_answer);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, post);
@@ -87,7 +86,7 @@ static CURLcode perform(CURL *curl, struct post *post)
         curl_easy_setopt(curl, CURLOPT_CAINFO, ca_file);
         curl_easy_setopt(curl, CURLOPT_CAPATH, NULL);
     }
-    CURLcode code = curl_easy_setopt(curl, CURLOPT_URL, member_text(step, "url"));
+    CURLcode code = curl_easy_setopt(curl, CURLOPT_URL, json_text(step, "url"));
 #if LIBCURL_VERSION_NUM >= 0x075500
     code = code ? code : curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
 #else

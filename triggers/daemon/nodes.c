@@ -139,7 +139,7 @@ bool nodes_apply(struct nodes *nodes, struct cms_row *row)
 
 static void add_holds(struct nodes *nodes, const char *name, int more)
 {
-    int64_t holds = member_number(nodes->holds, name) + more;
+    int64_t holds = json_whole(nodes->holds, name) + more;
     int number = inventory_find(nodes->list->inventory, span_of(name));
 
     if (holds > 0)
@@ -155,8 +155,8 @@ void nodes_reach(struct nodes *nodes, int64_t change)
     nodes->change = change;
     for (size_t i = json_array_size(nodes->releases); i-- > 0;) {
         const json_t *release = json_array_get(nodes->releases, i);
-        if (member_number(release, "change") <= change) {
-            add_holds(nodes, member_text(release, "name"), -1);
+        if (json_whole(release, "change") <= change) {
+            add_holds(nodes, json_text(release, "name"), -1);
             json_array_remove(nodes->releases, i);
         }
     }

@@ -82,17 +82,17 @@ void note_action(struct outbox *outbox, const json_t *plan, size_t index, int64_
     const json_t *step = json_array_get(json_object_get(plan, "steps"), index);
     bool is_lost = outcome->result != ATTEMPT_SKIPPED && !will_retry;
     struct note note = { .type = "trigger.action",
-                         .host = member_text(plan, "host"),
+                         .host = json_text(plan, "host"),
                          .severity = outcome->result == ATTEMPT_OK ? LOG_INFO
                                      : is_lost                     ? LOG_ERR
                                                                    : LOG_WARNING };
 
-    buffer_printf(&note.message, "%s: ", member_text(plan, "trigger"));
-    buffer_add_span(&note.message, text_cut(span_of(member_text(step, "description")), DESCRIPTION_BYTES));
+    buffer_printf(&note.message, "%s: ", json_text(plan, "trigger"));
+    buffer_add_span(&note.message, text_cut(span_of(json_text(step, "description")), DESCRIPTION_BYTES));
     buffer_add_text(&note.message, ": ");
-    buffer_add_span(&note.fields, span_of(member_text(plan, "marks")));
-    add_field(&note, "firing", span_of(member_text(plan, "id")));
-    add_field(&note, "action", span_of(member_text(step, "kind")));
+    buffer_add_span(&note.fields, span_of(json_text(plan, "marks")));
+    add_field(&note, "firing", span_of(json_text(plan, "id")));
+    add_field(&note, "action", span_of(json_text(step, "kind")));
     add_number(&note, "step", (int64_t)index + 1);
     if (attempt)
         add_number(&note, "attempt", attempt);

@@ -62,7 +62,7 @@ static void go_to_step(struct task *task, size_t index)
 {
     task->index = index;
     task->step = json_array_get(json_object_get(task->plan, "steps"), index);
-    task->type = action_type_find(member_text(task->step, "kind"));
+    task->type = action_type_find(json_text(task->step, "kind"));
     task->attempts = 0;
     await_try(task, clock_now());
 }
@@ -75,8 +75,8 @@ static struct task *add_task(struct queue *queue, int64_t number, json_t *plan, 
     task->number = queue->last_number = number;
     task->plan = plan;
     task->saved = memory_require(json_dumps(plan, JSON_COMPACT));
-    task->node = member_text(plan, "node");
-    task->lane = queue_lane(queue, member_text(plan, "trigger"));
+    task->node = json_text(plan, "node");
+    task->lane = queue_lane(queue, json_text(plan, "trigger"));
     go_to_step(task, index);
     for (size_t i = index; task->node && i < json_array_size(steps); i++)
         if (member_flag(json_array_get(steps, i), "takes_out"))
@@ -112,7 +112,7 @@ static void leave_step(struct queue *queue, struct task *task, const struct outc
 {
     if (task->node && member_flag(task->step, "takes_out"))
         nodes_release(queue->nodes, task->node, outcome->change);
-    task->state_not_set |= outcome->result != ATTEMPT_OK && member_text(task->step, "state");
+    task->state_not_set |= outcome->result != ATTEMPT_OK && json_text(task->step, "state");
     task->lane->failed += outcome->result != ATTEMPT_OK && outcome->result != ATTEMPT_SKIPPED;
     go_to_step(task, task->index + 1);
     queue->has_changed = true;
@@ -148,12 +148,12 @@ void queue_end_try(struct queue *queue, struct task *task, const struct outcome 
     bool was_cut = outcome->result == ATTEMPT_INTERRUPTED;
     bool will_retry = was_cut ? task->type->is_opinion
                               : outcome->result != ATTEMPT_OK && outcome->may_retry &&
-                                    task->attempts <= member_number(task->step, "retries");
+                                    task->attempts <= json_whole(task->step, "retries");
 
     count_running(queue, task, -1);
     note_action(queue->outbox, task->plan, task->index, task->attempts, outcome, will_retry);
     if (will_retry)
-        await_try(task, was_cut ? task->due : clock_now() + member_number(task->step, "retry_delay"));
+        await_try(task, was_cut ? task->due : clock_now() + json_whole(task->step, "retry_delay"));
     else
         leave_step(queue, task, outcome);
 }

@@ -162,7 +162,7 @@ static void drop_muted_tasks(struct triggerd *daemon, const struct mute *mute)
     for (struct task *task = daemon->queue->tasks; task; task = task->next)
         if (strcmp(task->lane->rule, mute->name) == 0 &&
             (!mute->nodes ||
-             nodeset_contains(names, span_of(task->node ? task->node : member_text(task->plan, "host")))))
+             nodeset_contains(names, span_of(task->node ? task->node : json_text(task->plan, "host")))))
             task->drop = DROP_MUTED;
     nodeset_destroy(names);
 }

@@ -92,7 +92,7 @@ static bool is_due(const struct task *task, int64_t now)
 /* Returns whether the step has ended. */
 static bool end_at_once(struct queue *queue, struct task *task, int64_t now)
 {
-    int64_t max_age = member_number(task->plan, "max_age");
+    int64_t max_age = json_whole(task->plan, "max_age");
 
     if (!task->drop && is_due(task, now) && max_age && now - task->due > MAX(max_age, USEC_PER_SEC))
         task->drop = DROP_TOO_OLD;
@@ -105,7 +105,7 @@ static bool end_at_once(struct queue *queue, struct task *task, int64_t now)
         queue_end_step(queue, task, ATTEMPT_FAILED,
                        "the node is not in the inventory; cms node import adds it");
     } else if (!task->type->run && is_due(task, now)) {
-        outbox_add_line(queue->outbox, span_of(member_text(task->step, "record")));
+        outbox_add_line(queue->outbox, span_of(json_text(task->step, "record")));
         queue_end_step(queue, task, ATTEMPT_OK, "");
     } else {
         return false;
@@ -129,14 +129,14 @@ static bool has_room(const struct triggerd *daemon, const struct task *task)
  * to give that opinion, and overtakes those that would give it later. */
 static bool overtake_earlier(struct queue *queue, const struct task *task, int64_t now)
 {
-    struct span source = span_of(member_text(task->step, "source"));
+    struct span source = span_of(json_text(task->step, "source"));
 
     for (struct task *earlier = queue->tasks; earlier != task; earlier = earlier->next) {
         if (!earlier->node || strcmp(earlier->node, task->node) != 0)
             continue;
         const json_t *steps = json_object_get(earlier->plan, "steps");
         for (size_t i = earlier->index; i < json_array_size(steps); i++) {
-            if (!span_equal(source, span_of(member_text(json_array_get(steps, i), "source"))))
+            if (!span_equal(source, span_of(json_text(json_array_get(steps, i), "source"))))
                 continue;
             if (i == earlier->index && (earlier->phase >= TASK_STARTING || is_due(earlier, now)))
                 return false;
@@ -206,8 +206,8 @@ static void expect_echo(struct runner *runner, const struct task *task)
 {
     struct buffer key = { 0 };
 
-    buffer_printf(&key, "%s %s", member_text(task->step, "source"), task->node);
-    json_object_set_new(runner->echoes, buffer_text(&key), json_string(member_text(task->plan, "marks")));
+    buffer_printf(&key, "%s %s", json_text(task->step, "source"), task->node);
+    json_object_set_new(runner->echoes, buffer_text(&key), json_string(json_text(task->plan, "marks")));
     buffer_release(&key);
 }
 
@@ -248,7 +248,7 @@ void runner_mark_echo(const struct runner *runner, struct record *record, struct
     fields_get(record->fields, span_of("opinion_source"), &text);
     buffer_add_char(&text, ' ');
     buffer_add_span(&text, record->host);
-    struct span marks = span_of(member_text(runner->echoes, buffer_text(&text)));
+    struct span marks = span_of(json_text(runner->echoes, buffer_text(&text)));
     for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
         buffer_clear(&text);
         if (fields_get(marks, span_of(names[i]), &text))

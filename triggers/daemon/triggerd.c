@@ -29,7 +29,7 @@ static void take_firing(const struct firing *firing, void *context)
 
     snprintf(id, sizeof(id), "%.12s-%" PRIu64, daemon->run_id, ++daemon->firings);
     json_t *plan = plan_make(firing, id, daemon->settings);
-    outbox_add_line(daemon->outbox, span_of(member_text(plan, "record")));
+    outbox_add_line(daemon->outbox, span_of(json_text(plan, "record")));
     if (firing->action_count)
         queue_add(daemon->queue, plan);
     else
