@@ -172,7 +172,7 @@ int simulator_run(void)
     struct cms_error err;
     struct plan plan;
 
-    if (!stack_has(STACK_SIMULATION) || process_find(DAEMON_SIMULATOR, NULL) != 0)
+    if (!stack_has(STACK_SIMULATION) || !process_is_us(DAEMON_SIMULATOR))
         return command_misuse("--" SIMULATOR_OPTION " is only for cms demo's own use");
     struct cms *cms = plan_load(&plan, &err) == 0 ? open_stack(&err) : NULL;
     struct feed *feed = cms ? feed_open(cms, &plan, &err) : NULL;

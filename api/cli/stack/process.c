@@ -152,6 +152,14 @@ pid_t process_find(const char *name, struct cms_error *err)
     return pid;
 }
 
+bool process_is_us(const char *name)
+{
+    struct stat held, lock;
+
+    return fstat(LOCK_FD, &held) == 0 && stat(file_name("run", name, "lock").text, &lock) == 0 &&
+           held.st_dev == lock.st_dev && held.st_ino == lock.st_ino;
+}
+
 int process_publish(const char *name, pid_t pid, struct cms_error *err)
 {
     char line[16];

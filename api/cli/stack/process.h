@@ -27,6 +27,9 @@ void process_show_log(const struct process *process, const char *stack_dir);
 
 /* The pid of the running process, or 0. */
 pid_t process_find(const char *name, struct cms_error *err);
+/* Whether process_start() made this very process. That one must not look for itself with process_find(),
+ * which would drop its lock. */
+bool process_is_us(const char *name);
 /* Writes the pid file, which is for people and scripts. */
 int process_publish(const char *name, pid_t pid, struct cms_error *err);
 
