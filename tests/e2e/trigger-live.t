@@ -53,4 +53,12 @@ test_expect_success 'the time without a manager is no silence, even if the rules
     set_clock "$DAY 10:10" && wait_until fired_is silent $((silences + 1))
 '
 
+test_expect_success 'a clock that was a year ahead does not keep a rule suppressed for a year' '
+    echo "triggers = ( { name = \"hourly\"; match = { text = \"again\"; }; suppress = \"1h\"; } );" | write_rules hourly &&
+    reload_rules && set_clock "$DAY 11:00 next year" && cms log again && wait_until fired_is hourly 1 &&
+    set_clock "$DAY 11:00" && wait_until grep "the clock went back" triggerd.log &&
+    cms log again && catch_up && fired_is hourly 1 && kill_triggerd && start_triggerd &&
+    set_clock "$DAY 12:30" && cms log again && wait_until fired_is hourly 2
+'
+
 test_done

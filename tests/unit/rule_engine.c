@@ -117,9 +117,13 @@ static void story_holds(void **state)
     const struct story *story = *state;
     struct rig rig;
 
-    rig_start(&rig, ENGINE_LIVE, story->rules);
-    expect(&rig, story->script, story->transcript);
-    rig_stop(&rig);
+    /* Also with a clock that keeps being set back, by whole weeks for the calendar's sake. */
+    for (int weeks = 0; weeks < 2; weeks++) {
+        rig_start(&rig, ENGINE_LIVE, story->rules);
+        rig.jolt = USEC_PER_DAY * 7 * weeks;
+        expect(&rig, story->script, story->transcript);
+        rig_stop(&rig);
+    }
 }
 
 static void values_are_escaped_for_their_place(void **unused)

@@ -24,6 +24,7 @@ struct rig {
     struct inventory *inventory;
     struct engine_world world;
     struct engine *engine;
+    int64_t jolt, rewound;    /* the clock is set back by jolt before each step, and by rewound so far */
     struct buffer transcript; /* "SECOND RULE NODES[ xCOUNT][ stepN][ recovered][ gatheredN]; " */
     struct buffer records;    /* every firing and notice in full */
     struct buffer does;       /* the actions of the last firing */
@@ -36,7 +37,8 @@ static inline void rig_fire(const struct firing *firing, void *context)
     struct record_scratch scratch = { 0 };
     struct record record;
 
-    buffer_printf(out, "%" PRId64 " %s ", (firing->time - START) / USEC_PER_SEC, firing->rule->name);
+    buffer_printf(out, "%" PRId64 " %s ", (firing->time + rig->rewound - START) / USEC_PER_SEC,
+                  firing->rule->name);
     buffer_add_span(out, firing->nodes.len ? firing->nodes : span_of("-"));
     if (firing->count > 1)
         buffer_printf(out, " x%" PRIu64, firing->count);
@@ -57,8 +59,9 @@ static inline void rig_notice(const struct record *record, void *context)
 {
     struct rig *rig = context;
 
-    buffer_printf(&rig->transcript, "%" PRId64 " %.*s; ", (record->time - START) / USEC_PER_SEC,
-                  (int)record->type.len, record->type.data);
+    buffer_printf(&rig->transcript, "%" PRId64 " %.*s; ",
+                  (record->time + rig->rewound - START) / USEC_PER_SEC, (int)record->type.len,
+                  record->type.data);
     record_add_json_line(&rig->records, record);
 }
 
@@ -157,14 +160,25 @@ static inline struct record line_at(int64_t second, const char *host, const char
     return record;
 }
 
+static inline void rig_jolt(struct rig *rig)
+{
+    if (rig->jolt)
+        engine_rewind(rig->engine, rig->jolt);
+    rig->rewound += rig->jolt;
+}
+
 static inline void rig_feed(struct rig *rig, struct record record)
 {
+    rig_jolt(rig);
+    record.time -= rig->rewound;
+    record.received -= rig->rewound;
     engine_feed(rig->engine, &record, record.received);
 }
 
 static inline void rig_advance(struct rig *rig, int64_t second)
 {
-    engine_advance(rig->engine, START + second * USEC_PER_SEC);
+    rig_jolt(rig);
+    engine_advance(rig->engine, START + second * USEC_PER_SEC - rig->rewound);
 }
 
 #endif

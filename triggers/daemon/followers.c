@@ -13,6 +13,7 @@
 #include "triggers/daemon/notes.h"
 #include "triggers/daemon/runner.h"
 
+#include <inttypes.h>
 #include <sys/param.h>
 
 #define START_PATIENCE (5 * USEC_PER_SEC)
@@ -20,6 +21,8 @@
 #define HEARTBEAT_INTERVAL USEC_PER_SEC
 /* A manager stamps a record a moment before it is in the journal, so a later stamp may overtake it. */
 #define STAMP_SLACK (500 * USEC_PER_MSEC)
+/* Less is waited out: it may only be the difference between two machines' clocks. */
+#define MIN_REWIND (600 * USEC_PER_SEC)
 
 enum {
     LOOK_MS = 100
@@ -140,6 +143,24 @@ static void pass_time(struct followers *all, int64_t now)
         engine_advance_to(all->daemon->engine, time, now);
 }
 
+/* For when a manager has told its present time, since a backlog is old without any step. */
+static void follow_step_back(struct followers *all)
+{
+    struct triggerd *daemon = all->daemon;
+    int64_t present = clock_now();
+
+    for (size_t i = 0; i < all->count; i++)
+        if (all->items[i].pace != PACE_AWAY)
+            present = MAX(present, all->items[i].clock);
+    if (engine_clock(daemon->engine) < present + MIN_REWIND)
+        return;
+    int64_t step = engine_clock(daemon->engine) - present;
+    engine_rewind(daemon->engine, step);
+    keeper_save_anew(daemon->keeper);
+    report("the clock went back by %" PRId64 " minutes; windows, caps and mutes keep their age",
+           step / (60 * USEC_PER_SEC));
+}
+
 static void feed(struct follower *follower, struct record *record)
 {
     struct triggerd *daemon = follower->all->daemon;
@@ -174,10 +195,12 @@ static void advance(struct follower *follower, int64_t clock, struct record *rec
     while (!daemon->stopping && must_wait(follower))
         await_move(all);
     if (!daemon->stopping && !(follower->is_idle && all->has_rules)) {
-        if (record)
+        if (record) {
             feed(follower, record);
-        else
+        } else {
+            follow_step_back(all);
             pass_time(all, clock);
+        }
         set_cursor(follower, span_of(cursor));
     }
     pthread_mutex_unlock(&daemon->lock);

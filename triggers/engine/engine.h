@@ -1,8 +1,8 @@
 /* engine.h - decides when rules fire: a function of records and a clock that is passed in, with no I/O.
  *
- * The engine's own clock is the latest time of a record that it was fed or that it was advanced to, and never
- * goes back. The same records at the same times give the same firings, however often it is advanced, saved
- * and restored in between.
+ * The engine's own clock is the latest time of a record that it was fed or that it was advanced to, and goes
+ * back only by engine_rewind(). The same records at the same times give the same firings, however often it is
+ * advanced, saved and restored in between.
  * Ownership: it borrows the rules and the inventory. Threads: one at a time. Callbacks run inside
  * engine_feed(), engine_advance() and engine_flush(), and must not call the engine.
  * Errors: it ends the process when memory runs out. */
@@ -58,6 +58,9 @@ void engine_advance_to(struct engine *engine, int64_t time, int64_t now);
 /* Says that no record could arrive for a while, until this time. What waits for a record, or for none to
  * come, starts its whole period again. Call it before the clock passes that time. */
 void engine_excuse_outage(struct engine *engine, int64_t until);
+int64_t engine_clock(const struct engine *engine);
+/* Sets the clock back by step; all that is remembered keeps its age. The next save must be a whole one. */
+void engine_rewind(struct engine *engine, int64_t step);
 /* Nothing happens before this time without a record; ENGINE_NEVER if nothing waits. */
 int64_t engine_next_deadline(const struct engine *engine);
 /* At the end of a replay: lets out the firings that are only waiting or being gathered. */
