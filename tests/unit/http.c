@@ -204,14 +204,14 @@ static void a_full_route_refuses_and_leaves_the_others_open(void **unused)
 
 static void users_without_a_role_get_half_of_a_route(void **unused)
 {
-    const char *request = "GET /v1/wait HTTP/1.0\r\nAuthorization: Bearer v1sitor\r\n\r\n";
+    const char *request = GET_ONCE("/v1/wait?as_name=guest&as_role=user&as_uid=7");
     int tails[MAX_RUNNING / 2];
 
     (void)unused;
     for (size_t i = 0; i < ARRAY_SIZE(tails); i++)
-        tails[i] = ask(AF_INET, request);
+        tails[i] = ask(AF_UNIX, request);
     WAIT_UNTIL(fixture.entered == MAX_RUNNING / 2);
-    assert_error(read_until(ask(AF_INET, request), NULL), "503", "100 requests for /v1/wait");
+    assert_error(read_until(ask(AF_UNIX, request), NULL), "503", "100 requests for /v1/wait");
     int readers = ask(AF_INET, GET("/v1/wait?greet"));
     assert_has(read_until(readers, "{\"first\":1}\n\r\n"), "200 OK");
     close(readers);

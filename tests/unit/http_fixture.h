@@ -89,9 +89,8 @@ static const struct http_route test_routes[] = {
 static struct access *create_access(void)
 {
     workdir_write("token", span_of("s3cret\r\n"));
-    workdir_write("guest", span_of("v1sitor"));
-    workdir_write("t.conf", span_of("tokens = ( { name = \"web\"; file = \"token\"; role = \"reader\"; },"
-                                    "{ name = \"guest\"; file = \"guest\"; role = \"user\"; } );"));
+    workdir_write("t.conf",
+                  span_of("tokens = ( { name = \"web\"; file = \"token\"; role = \"reader\"; } );"));
     struct config_file *file = config_file_load("t.conf", NULL);
     struct access *access = access_create(config_file_root(file), NULL);
 
