@@ -241,7 +241,8 @@ void queue_load(struct queue *queue, struct checkpoint_reader *plans, struct che
 {
     for (int64_t number; (number = checkpoint_take_number(progress));) {
         json_t *plan = take_plan(plans, number);
-        if (!plan) {
+        if (!json_text(plan, "trigger")) {
+            json_decref(plan);
             progress->failed = true;
             return;
         }
