@@ -10,9 +10,17 @@ static void handle_triggers(struct http_request *request, void *duty)
     duty_serve(request, duty, route_triggers);
 }
 
+/* Not inside duty_serve(): a reload takes the duty's lock after its own. */
 static void handle_trigger_reload(struct http_request *request, void *duty)
 {
-    duty_serve(request, duty, route_trigger_reload);
+    struct cms_error err;
+
+    if (!duty_serve(request, duty, NULL) || http_refuse_params(request))
+        return;
+    if (daemon_reload(&err) < 0)
+        http_fail(request, HTTP_STATUS_BAD_REQUEST, "%s", err.text);
+    else
+        duty_serve(request, duty, route_trigger_reloaded);
 }
 
 static void handle_trigger_mute(struct http_request *request, void *duty)

@@ -146,7 +146,6 @@ void duty_offer_means(void *state, struct daemon_means *means)
     means->dir = ((const struct duty *)state)->first_settings->state_dir;
 }
 
-/* A route may hold the read lock already, which the C library's default kind of lock allows. */
 int duty_reload(void *state, const void *new_settings, json_t *fixed, struct cms_error *err)
 {
     struct duty *duty = state;
@@ -183,16 +182,18 @@ void duty_add_status(void *state, json_t *status, json_t *problems)
     routes_add_problem(problems, &duty->outage);
 }
 
-void duty_serve(struct http_request *request, void *state, void (*route)(struct http_request *, void *))
+bool duty_serve(struct http_request *request, void *state, void (*route)(struct http_request *, void *))
 {
     struct duty *duty = state;
 
     pthread_rwlock_rdlock(&duty->lock);
-    if (duty->active)
+    bool is_active = duty->active;
+    if (is_active && route)
         route(request, duty->active);
-    else
+    else if (!is_active)
         http_fail(request, HTTP_STATUS_UNAVAILABLE,
                   "this cms-triggerd stands by for %s; list both in client.triggers",
                   duty->holder.text[0] ? duty->holder.text : "the holder of its lease");
     pthread_rwlock_unlock(&duty->lock);
+    return is_active;
 }

@@ -11,7 +11,8 @@ int duty_reload(void *state, const void *settings, json_t *fixed, struct cms_err
 void duty_add_status(void *state, json_t *status, json_t *problems);
 void duty_stop(void *state);
 
-/* Calls a route with the struct triggerd. A standby answers 503, on which a client asks the next daemon. */
-void duty_serve(struct http_request *request, void *state, void (*route)(struct http_request *, void *));
+/* Calls a route, unless it is NULL, with the struct triggerd. A standby returns false and answers 503, on
+ * which a client asks the next daemon. */
+bool duty_serve(struct http_request *request, void *state, void (*route)(struct http_request *, void *));
 
 #endif

@@ -3,7 +3,6 @@
 #include "common/clock.h"
 #include "common/timestamp.h"
 #include "common/units.h"
-#include "server/daemon.h"
 #include "server/memory.h"
 #include "triggers/daemon/followers.h"
 #include "triggers/daemon/keeper.h"
@@ -109,18 +108,11 @@ void route_triggers(struct http_request *request, void *state)
     buffer_release(&lines);
 }
 
-void route_trigger_reload(struct http_request *request, void *state)
+void route_trigger_reloaded(struct http_request *request, void *state)
 {
     struct triggerd *daemon = state;
     struct string_table files = { 0 };
-    struct cms_error err;
 
-    if (http_refuse_params(request))
-        return;
-    if (daemon_reload(&err) < 0) {
-        http_fail(request, HTTP_STATUS_BAD_REQUEST, "%s", err.text);
-        return;
-    }
     pthread_mutex_lock(&daemon->lock);
     size_t count = rules_count(daemon->rules);
     for (size_t i = 0; i < count; i++)

@@ -6,7 +6,8 @@
 #include "server/report.h"
 
 void route_triggers(struct http_request *request, void *state);
-void route_trigger_reload(struct http_request *request, void *state);
+/* The answer to a reload that has succeeded. */
+void route_trigger_reloaded(struct http_request *request, void *state);
 void route_trigger_mute(struct http_request *request, void *state);
 void routes_add_status(void *state, json_t *status, json_t *problems);
 void routes_add_problem(json_t *problems, const struct outage *outage);
