@@ -99,6 +99,10 @@ test_expect_success ROOT 'only an agent can pass on a trace summary for a user, 
     records_show "[.source, .trusted, .fields.uid] | join(\"/\")" "app/false/65534 trace/false/7" region
 '
 
+test_expect_success 'the agent refuses a body over 2 MiB' '
+    head -c 2097153 /dev/zero >large && agent_api n1 /v1/log --data-binary @large | grep "over 2 MiB"
+'
+
 test_expect_success 'a limit, a run and the place in the kernel log outlast a crash' '
     cms node run n1 twice && cms node run n1 twice && kernel_says n1 0 99 &&
     wait_until count_is 100 "kernel line" && test_expect_code 2 cms node run n1 fatal --timeout 1s --json >out &&

@@ -47,7 +47,9 @@ test_expect_success 'threads share a handle, and each keeps its order' '
     (for i in 0 1 2 3; do cms search --raw -t thread$i | test_cmp expected - || exit; done)
 '
 
-test_expect_success 'forks lose and double nothing' '
+# ThreadSanitizer allows no new thread in the child of a process that has several.
+grep -qa __tsan_init "$BUILD_DIR/bin/cms" || test_set_prereq THREADS_AFTER_FORK
+test_expect_success THREADS_AFTER_FORK 'forks lose and double nothing' '
     ./client fork && count_is 20 -t parent && count_is 20 -t child && count_is 2000 -t busy
 '
 

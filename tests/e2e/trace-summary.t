@@ -47,6 +47,11 @@ cpu_ns_in_proc() {
     awk -v tick="$(getconf CLK_TCK)" '{ printf "%.0f\n", ($14 + $15) * 1e9 / tick }' "/proc/$1/stat"
 }
 
+# What the hypervisor takes from a running thread is its time on the CPU, but /proc leaves it out.
+stolen_ns() {
+    awk -v tick="$(getconf CLK_TCK)" '$1 == "cpu" { printf "%.0f\n", $9 * 1e9 / tick }' /proc/stat
+}
+
 has_run_a_second() {
     test "$(cpu_ns_in_proc "$1")" -ge 1000000000
 }
@@ -154,13 +159,16 @@ test_expect_success SHARED_DATA 'the agent keeps kernel summaries within its ban
     touch replay/again && wait_until accounts_for 48 && kill $agent && wait_until is_gone $agent
 '
 
+# A record lists five threads. In a second when others push it out, the process had at most the fifth's time.
 test_expect_success PERF 'live summaries of a busy process agree with /proc within a tenth' '
-    in_background cms-trace perf >live && watcher=$! && wait_until test -s live &&
+    in_background cms-trace perf >live && watcher=$! && wait_until test -s live && stolen=$(stolen_ns) &&
     in_background sh -c "while :; do :; done" && busy=$! && wait_until 120 has_run_a_second $busy &&
     kill -STOP $busy && kill $watcher && wait_until is_gone $watcher && grep "sh\[$busy\]" live &&
-    jq -s -e --arg tid $busy --argjson proc "$(cpu_ns_in_proc $busy)" "
-        [.[].fields.threads // empty | split(\" \")[] | split(\":\") | select(.[0] == \$tid)[1] | tonumber] |
-        add / \$proc | debug | . > 0.9 and . < 1.1" live
+    jq -s -e --argjson tid $busy --argjson proc "$(cpu_ns_in_proc $busy)" --argjson stolen $(($(stolen_ns) - stolen)) "
+        [.[].fields.threads // empty | split(\" \") | map(split(\":\") | map(tonumber))] |
+        (map(.[] | select(.[0] == \$tid)[1]) | add) as \$listed |
+        (map(select(all(.[0] != \$tid))[4][1]) | add // 0) as \$unlisted |
+        [\$listed + \$unlisted, \$listed - \$stolen] | map(. / \$proc) | debug | .[0] > 0.9 and .[1] < 1.1" live
 '
 
 test "$(cat /proc/sys/kernel/perf_event_paranoid 2>/dev/null || echo 0)" -le 0 || test_set_prereq PARANOID

@@ -99,13 +99,13 @@ test_expect_success '10,000 RELP connections that never end the TLS handshake' '
 '
 
 test_expect_success 'past 2,048 RELP sessions over TLS, the quietest make way' '
-    printf %s "$RELP_OPEN" >frame && fresh_manager && crowd frame $RELP_TLS_PORT 2500 --ca ca.pem --tell &&
-    wait_until closed_are 1 452 && logged "too many sessions use TLS" &&
-    echo "2 syslog 14 <14>latecomer." >>frame &&
-    in_background sh -c "exec python3 \"\$0\" $RELP_TLS_PORT 1 --ca ca.pem <frame" "$SOURCE_DIR/tests/e2e/crowd.py" &&
-    wait_until count_is 1 latecomer && wait_until closed_are 1 453 &&
-    status_is ".inputs[] | select(.address | endswith(\":$RELP_TLS_PORT\")) | [.connections, .refused] | @csv" 2048,453 &&
-    others_are_served && stayed_small && kill $CROWD
+    printf %s "$RELP_OPEN" >frame && fresh_manager && crowd frame $RELP_TLS_PORT 300 --ca ca.pem --tell &&
+    wait_until grep "^300 .*200 OK" crowd.out && mv crowd.out quiet.out &&
+    echo "2 syslog 14 <14>latecomer." >>frame && crowd frame $RELP_TLS_PORT 2048 --ca ca.pem --tell &&
+    wait_until count_is 2048 latecomer && wait_until output_is 300 grep -c closed quiet.out &&
+    logged "too many sessions use TLS" &&
+    status_is ".inputs[] | select(.address | endswith(\":$RELP_TLS_PORT\")) | [.connections, .refused] | @csv" 2048,300 &&
+    others_are_served && stayed_small && ! grep closed crowd.out && kill $CROWD
 '
 
 test_expect_success '30,000 RELP senders that have forgotten TLS leave nothing behind' '
