@@ -27,6 +27,20 @@ test_expect_success 'up makes the folder, picks ports and prints them' '
     curl -fsS -H "Authorization: Bearer $(cat "$STACK/token")" "http://127.0.0.1:$HTTP_PORT/v1/status"
 '
 
+test_expect_success 'the link to the page has a token that reads, and changes nothing' '
+    grep -Fx "Web page: http://127.0.0.1:$HTTP_PORT/#token=$(cat "$STACK/reader-token")" out &&
+    ! grep -Ff "$STACK/token" out && output_is 600 stat -c %a "$STACK/reader-token" &&
+    set -- -H "Authorization: Bearer $(cat "$STACK/reader-token")" -sS -o answer -w "%{http_code}" &&
+    output_is 200 curl "$@" "http://127.0.0.1:$HTTP_PORT/v1/search" && grep by-udp answer &&
+    output_is 403 curl "$@" -d "{}" "http://127.0.0.1:$HTTP_PORT/v1/node/set"
+'
+
+test_expect_success 'a token that was given a higher role stays out of the link' '
+    cp "$CMS_CONFIG" saved && test_when_finished "cat saved >\"\$CMS_CONFIG\"" &&
+    edit_config "{ sub(/\"reader\"/, \"\\\"admin\\\"\"); print }" &&
+    cms up | grep -Fx "Web page: http://127.0.0.1:$HTTP_PORT/"
+'
+
 test_expect_success 'the daemons lead their own sessions, hold none of our files, and listen on loopback' '
     for pid in $(pids); do
         output_is "$pid" cut -d " " -f 6 "/proc/$pid/stat" && ! ls -l "/proc/$pid/fd" | grep /held || return

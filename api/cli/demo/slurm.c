@@ -5,8 +5,8 @@ static const struct {
     const char *state;
     int exit_code, signal;
 } endings[] = {
-    [FATE_COMPLETED] = { "COMPLETED", 0, 0 },         [FATE_FAILED] = { "FAILED", 1, 0 },
-    [FATE_CANCELLED] = { "CANCELLED", 0, 15 },        [FATE_TIMEOUT] = { "TIMEOUT", 0, 15 },
+    [FATE_COMPLETED] = { "COMPLETED", 0, 0 },           [FATE_FAILED] = { "FAILED", 1, 0 },
+    [FATE_CANCELLED] = { "CANCELLED", 0, 15 },          [FATE_TIMEOUT] = { "TIMEOUT", 0, 15 },
     [FATE_OUT_OF_MEMORY] = { "OUT_OF_MEMORY", 137, 0 }, [FATE_GPU_LOST] = { "FAILED", 134, 0 },
     [FATE_NODE_FAIL] = { "NODE_FAIL", 1, 0 },
 };

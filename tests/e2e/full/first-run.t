@@ -9,31 +9,27 @@ as_user() {
     if test_have_prereq ROOT; then as_nobody "$@"; else "$@"; fi
 }
 
-sample_size() {
-    as_user "$tree/build/bin/cms" search --count --nodes 'sample[01-16]'
-}
-
-test_expect_success 'make run builds, starts a stack and loads the sample' '
+test_expect_success 'make run builds, and starts the demo in the default stack' '
     mkdir -p "$tree" && tar -C "$SOURCE_DIR" --exclude=./build --exclude=./.git -c . | tar -C "$tree" -x &&
     { ! test_have_prereq ROOT || chown -R nobody user; } &&
-    as_user make -C "$tree" run CFLAGS=-O0 >out && size=$(sample_size) && test "$size" -gt 50
+    as_user make -C "$tree" run CFLAGS=-O0 >out && grep -F "SIMULATED cluster of 576 nodes, in $PWD/user/.local/state/cms." out
 '
 
 test_expect_success 'the five commands work as printed' '
     sed -n "/^Try:/,/^\$/s/^  //p" out >commands && output_is 5 grep -c . commands &&
     as_user sh -e commands >answers &&
-    grep "^drain .*sample07" answers && grep "^First failure on sample" answers &&
-    grep "fallen off the bus" answers && grep -Fx "sample[03-12]" answers && grep "^slurmd.16\$" answers
+    grep "^drain .*nid00103" answers && grep "^First failure on nid00301" answers &&
+    grep "x nid.*LustreError" answers && grep "^nid00230.* up " answers && grep "gpu-lost .* fired" answers
 '
 
 test_expect_success 'a second run loads nothing' '
-    as_user make -C "$tree" run && output_is "$size" sample_size
+    as_user make -C "$tree" run && output_is 1 as_user "$tree/build/bin/cms" search --count --program cms-demo
 '
 
-test_expect_success 'with another configuration in force, the sample stays in the private stack' '
+test_expect_success 'with another configuration in force, the demo stays in the private stack' '
     echo "client = { managers = [ \"unix:absent\" ]; };" >other.conf &&
     as_user env CMS_CONFIG="$PWD/other.conf" make -C "$tree" run >out &&
-    sed -n "s/^The stack runs until: //p" out >stop &&
+    sed -n "s/^It runs until: //p" out >stop &&
     as_user env CMS_CONFIG="$PWD/other.conf" sh stop | grep "is down"
 '
 
