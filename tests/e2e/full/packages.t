@@ -185,8 +185,15 @@ test_expect_success 'a purge stops them, and loses not even what the database ha
     wait_until 120 in_machine "cms search \"first light\"; cms search \"only in the journal\""
 '
 
+test_expect_success 'on a node with nothing of a head, the agent starts with its generated folder' '
+    in_machine "systemctl stop $services; dpkg --purge cms-server; rm -r /run/cms
+        mv /var/lib/cms head-state; mv /etc/cms head-config; cp -r cms-site/hosts/n1 /etc/cms
+        systemctl start cms-agent; cms log spooled; systemctl stop cms-agent
+        rm -r /var/lib/cms /etc/cms; mv head-state /var/lib/cms; mv head-config /etc/cms"
+'
+
 test_expect_success 'the services of make install take over from the packages' '
-    in_machine "dpkg --purge cms-server cms-node; rm -r /run/cms; cp -a staged/usr/local /usr" &&
+    in_machine "dpkg --purge cms-node; rm -r /run/cms; cp -a staged/usr/local /usr" &&
     in_machine "$(step "From the source" 1 | sed "1,/^make /d")" &&
     in_machine "systemctl daemon-reload; systemctl start $services" && all_run &&
     in_machine "cms search \"first light\""

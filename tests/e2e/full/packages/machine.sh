@@ -59,7 +59,7 @@ END
 make_disk() {
     echo "$1" >root/etc/hostname && echo "127.0.0.1 localhost $1" >root/etc/hosts &&
         printf '[Manager]\nDefaultTimeoutStartSec=10min\n' | install -D -m 644 /dev/stdin root/etc/systemd/system.conf.d/test.conf &&
-        rm root/usr/sbin/policy-rc.d && add_listener && fetch_kernel && mkfs.ext4 -q -d root disk 4G
+        rm root/usr/sbin/policy-rc.d && add_listener && fetch_kernel && mkfs.ext4 -q -d root disk 4G && rm -r root
 }
 
 # The machine has no network, and ends instead of rebooting.
