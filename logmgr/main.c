@@ -2,6 +2,7 @@
 #include "logmgr/dry_run.h"
 #include "logmgr/input/routes.h"
 #include "logmgr/manager.h"
+#include "logmgr/schema_only.h"
 #include "logmgr/tokens.h"
 #include "server/daemon.h"
 
@@ -140,7 +141,7 @@ static const struct http_route routes[] = {
 static const struct daemon_type logmgrd = {
     .name = "logmgrd",
     .summary = "Receives a cluster's logs, stores them, and answers searches and tails.",
-    .more_usage = DRY_RUN_USAGE,
+    .more_usage = DRY_RUN_USAGE SCHEMA_ONLY_USAGE,
     .routes = routes,
     .route_count = ARRAY_SIZE(routes),
     .settings_size = sizeof(struct manager_settings),
@@ -158,5 +159,7 @@ int main(int argc, char **argv)
 {
     if (argc > 1 && strcmp(argv[1], "--parse") == 0)
         return dry_run_main(argc, argv);
+    if (argc > 1 && strcmp(argv[1], "--migrate") == 0)
+        return schema_only_main(argc, argv);
     return daemon_main(&logmgrd, argc, argv);
 }

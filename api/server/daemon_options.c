@@ -15,9 +15,11 @@ static void print_help(const struct daemon_type *type)
            "  -h, --help           print this help\n"
            "  -V, --version        print the version\n\n"
            "It stays in the foreground. SIGHUP reloads the configuration; SIGTERM stops it.\n"
-           "See cms-%s(8) and cms.conf(5).\n",
+           "See cms-%s(8) and cms.conf(5).\n\n"
+           "Example:\n"
+           "  cms-%s --check --config " CONFIG_SYSTEM_PATH "\n",
            type->name, type->more_usage ? type->more_usage : "", type->summary,
-           type->instance_help ? type->instance_help : "", type->name);
+           type->instance_help ? type->instance_help : "", type->name, type->name);
 }
 
 static struct daemon_options misused(const struct daemon_type *type)

@@ -8,6 +8,11 @@
 #include <getopt.h>
 #include <stdio.h>
 
+#define HELP                                                                                                 \
+    "Usage: cms-agent --once [--json] [--config FILE]\n"                                                     \
+    "Run every monitor once, print its checks and readings, and send nothing.\n\n"                           \
+    "Example:\n  cms-agent --once --json\n"
+
 enum {
     EXIT_UNWELL = 1,
     EXIT_TROUBLE = 2
@@ -52,6 +57,7 @@ int once_main(int argc, char **argv)
         { "once", no_argument, NULL, 'o' },
         { "json", no_argument, NULL, 'j' },
         { "config", required_argument, NULL, 'c' },
+        { "help", no_argument, NULL, 'h' },
         { 0 },
     };
     bool is_asked = false, as_json = false;
@@ -63,7 +69,9 @@ int once_main(int argc, char **argv)
         is_asked |= strcmp(argv[i], "--once") == 0;
     if (!is_asked)
         return -1;
-    while ((letter = getopt_long(argc, argv, "c:", options, NULL)) != -1 && letter != '?') {
+    while ((letter = getopt_long(argc, argv, "c:h", options, NULL)) != -1 && letter != '?') {
+        if (letter == 'h')
+            return fputs(HELP, stdout) < 0 ? EXIT_TROUBLE : 0;
         as_json |= letter == 'j';
         path = letter == 'c' ? optarg : path;
     }

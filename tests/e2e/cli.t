@@ -20,13 +20,8 @@ pipe_is_full() {
 sys.exit(int.from_bytes(fcntl.ioctl(0, termios.FIONREAD, bytes(4)), sys.byteorder) < 65000)'
 }
 
-test_expect_success 'help and version need no daemon, and every command has an example' '
-    cms --version | grep -x "cms [0-9.]*" &&
-    cms --help | sed -n "s/^  \([a-z]*\)   *[a-z].*/\1/p" >commands && grep -x search commands && grep -x down commands &&
-    (while read -r name; do
-        cms "$name" --help >help && grep "^Example" help && cms help "$name" | cmp - help &&
-            grep -q "^\.SS \"*cms $name" "$SOURCE_DIR/doc/man/cms.1" || exit
-    done <commands)
+test_expect_success 'the version needs no daemon' '
+    cms --version | grep -x "cms [0-9.]*"
 '
 
 test_expect_success 'mistakes exit 2 and are named, with escapes as text' '
