@@ -144,11 +144,6 @@ void manager_stop_inputs(void *state)
     hop_close(manager->hop);
 }
 
-static bool has_passed(const void *deadline)
-{
-    return clock_steady() >= *(const int64_t *)deadline;
-}
-
 /* The handler may only be in a long statement, so the open window gets its chance first. */
 void manager_unblock(void *state)
 {
@@ -158,7 +153,7 @@ void manager_unblock(void *state)
     if (!manager->store)
         return;
     report("a request is still running; closing the database connections");
-    store_flush(manager->store, (struct cancel){ has_passed, &deadline }, &(struct cms_error){ "" });
+    store_flush(manager->store, cancel_at(&deadline), &(struct cms_error){ "" });
     database_shut_down(manager->database);
 }
 

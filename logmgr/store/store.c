@@ -56,13 +56,18 @@ static bool is_past(const void *deadline)
     return clock_steady() >= *(const int64_t *)deadline;
 }
 
+struct cancel cancel_at(const int64_t *deadline)
+{
+    return (struct cancel){ is_past, deadline };
+}
+
 void store_stop(struct store *store)
 {
     int64_t deadline = clock_steady() + STOP_PATIENCE;
 
     if (!store)
         return;
-    if (writer_flush(store->writer, (struct cancel){ is_past, &deadline }, NULL) < 0)
+    if (writer_flush(store->writer, cancel_at(&deadline), NULL) < 0)
         report("some records are not stored yet: they wait in the journal for the next start");
     writer_ask_to_stop(store->writer);
     upkeep_ask_to_stop(store->upkeep);

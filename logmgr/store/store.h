@@ -30,6 +30,9 @@ struct cancel {
     const void *context;
 };
 
+/* Is set once clock_steady() reaches the deadline, which must outlive it. */
+struct cancel cancel_at(const int64_t *deadline);
+
 /* Waits until everything that is in the journal now is stored. Fails soon if the database is away. */
 int store_flush(struct store *store, struct cancel cancel, struct cms_error *err);
 
