@@ -41,8 +41,8 @@ static int take(void *context, struct sort_key key, struct span payload, struct 
     if (ordered_read_record(inquest->request->roster, payload, &record, err) < 0)
         return -1;
     bool is_own = job_scope_of_id(&inquest->request->jobs, record.job) != 0;
-    /* What names another job, on a node that the two share, is not this job's story. */
-    if (is_own || !record.job.len)
+    /* Neither what names another job, on a node that the two share, nor routine readings are its story. */
+    if ((is_own || !record.job.len) && !span_is(record.type, "monitor.readings"))
         timeline_add(inquest->timeline, &record, is_own);
     return 0;
 }
