@@ -11,9 +11,11 @@ enum {
 
 struct answer {
     struct cms_stream stream;
-    bool is_change, allows_absence;
+    bool is_change, allows_absence, allows_part;
     struct held held;
     bool complete, passing;
+    int cause; /* not 0 once a partial answer has ended, with failure as its text */
+    struct cms_error failure;
 };
 
 static enum cms_event fail(const struct answer *answer, struct cms_error *err)
@@ -38,16 +40,23 @@ static enum cms_event next_of_answer(struct cms_stream *stream, int64_t deadline
         enum cms_event event = call_next(stream->call, deadline, &line, err);
         if (event == CMS_TIMEOUT)
             return event;
-        if (event == CMS_FAILED && (answer->passing || !call_start_over(stream->call, err)))
-            return fail(answer, err);
-        if (event == CMS_FAILED)
-            held_clear(&answer->held);
-        else if (event == CMS_END)
+        if (event == CMS_FAILED && (answer->passing || !call_start_over(stream->call, err))) {
+            if (!answer->allows_part || !held_has_any(&answer->held) || errno == ECANCELED)
+                return fail(answer, err);
+            answer->cause = errno;
+            answer->failure = *err;
             answer->complete = true;
-        else if (held_add(&answer->held, event, event == CMS_ROW ? line : span_of(err->text), err) < 0)
+        } else if (event == CMS_FAILED) {
+            held_clear(&answer->held);
+        } else if (event == CMS_END) {
+            answer->complete = true;
+        } else if (held_add(&answer->held, event, event == CMS_ROW ? line : span_of(err->text), err) < 0) {
             return CMS_FAILED;
+        }
         answer->passing |= buffer_len(&answer->held.lines) > HELD_MAX;
     }
+    if (answer->cause && !held_has_any(&answer->held))
+        return cms_error_set(err, answer->cause, "%s", answer->failure.text);
     return held_pass(&answer->held, &stream->row, err);
 }
 
@@ -94,6 +103,13 @@ struct cms_stream *answer_allow_absence(struct cms_stream *stream)
 {
     if (stream)
         ((struct answer *)stream)->allows_absence = true;
+    return stream;
+}
+
+struct cms_stream *answer_allow_part(struct cms_stream *stream)
+{
+    if (stream)
+        ((struct answer *)stream)->allows_part = true;
     return stream;
 }
 

@@ -16,6 +16,9 @@ struct cms_stream *answer_open(struct service *service, const struct exchange_re
 /* Makes the status 404 an empty answer. stream may be NULL, and is returned. */
 struct cms_stream *answer_allow_absence(struct cms_stream *stream);
 
+/* Passes on the rows that came before a failure, as a search does past a damaged block. Likewise for NULL. */
+struct cms_stream *answer_allow_part(struct cms_stream *stream);
+
 /* Waits for the next row: 0, or CMS_WARNING if one came before it, with the first in err. A NULL stream
  * fails and leaves err alone; an answer without a row fails with ENODATA. */
 int answer_take_row(struct cms_stream *stream, struct cms_error *err);

@@ -59,12 +59,12 @@ struct cms_stream *cms_reservations(struct cms *cms, const struct cms_query *que
 
 struct cms_stream *cms_nodes_silent(struct cms *cms, const struct cms_query *query, struct cms_error *err)
 {
-    return get(&cms->managers, "/v1/silent", query, NULL, NULL, err);
+    return answer_allow_part(get(&cms->managers, "/v1/silent", query, NULL, NULL, err));
 }
 
 struct cms_stream *cms_job(struct cms *cms, const char *id, struct cms_error *err)
 {
-    return answer_allow_absence(get(&cms->managers, "/v1/job", NULL, "id", id, err));
+    return answer_allow_absence(answer_allow_part(get(&cms->managers, "/v1/job", NULL, "id", id, err)));
 }
 
 int cms_sync(struct cms *cms, const char *cursor, struct cms_error *err)

@@ -240,7 +240,8 @@ static int total_block(void *total, const struct scan_block *block, struct cms_e
     (void)err;
     for (size_t i = 0; repeats.width && i < block->selection->count; i++)
         sum += column_get(repeats, block->selection->rows[i]);
-    *(atomic_ullong *)total += sum;
+    if (block_reader_check(block->reader, NULL) == 0)
+        *(atomic_ullong *)total += sum;
     return 0;
 }
 

@@ -60,7 +60,8 @@ struct scan_pass {
     bool newest_first; /* blocks go by falling max_time, not by rising min_time */
     /* Optional: called instead of work where the catalogue shows that every row matches. */
     void (*take_whole)(void *context, const struct block_info *info);
-    /* On the workers, side by side. It may change the selection. */
+    /* On the workers, side by side. It may change the selection. Damage shows only as a column is read, and
+     * then the result is dropped; before it changes anything else, it must call block_reader_check(). */
     int (*work)(void *context, const struct scan_block *block, struct cms_error *err);
     /* Optional: on the caller's thread, for each block in order; next is NULL after the last. It may take the
      * result's memory. Returns 0, 1 to end the pass early, or -1. */

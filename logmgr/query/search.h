@@ -17,8 +17,9 @@ int search_summary(struct scan *scan, const struct query_request *request, struc
 int search_post_mortem(struct scan *scan, const struct query_request *request, struct answer *answer,
                        struct cms_error *err);
 
-/* Its scan must list the blocks within search_silence_bounds(). */
 struct filter_bounds search_silence_bounds(const struct query_request *request);
+/* Its scan must list the blocks within those bounds. Returns 1, with the cause in err, for a partial answer.
+ */
 int search_silent_nodes(struct scan *scan, const struct query_request *request, struct answer *answer,
                         struct cms_error *err);
 

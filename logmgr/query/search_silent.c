@@ -57,15 +57,18 @@ static int mark_heard(void *context, const struct scan_block *block, struct cms_
     struct roll_call *roll = context;
     struct column hosts = block_numbers(block->reader, COLUMN_ENTRIES + PART_HOST);
     struct column sources = block_numbers(block->reader, COLUMN_SOURCE);
+    struct column times = block_numbers(block->reader, COLUMN_TIME);
     int *nodes = find_nodes(roll, block->reader);
+    bool is_sound = block_reader_check(block->reader, NULL) == 0;
 
     (void)err;
-    for (size_t i = 0; i < block->selection->count; i++) {
+    for (size_t i = 0; is_sound && i < block->selection->count; i++) {
         uint16_t row = block->selection->rows[i];
         int node = nodes[column_get(hosts, row)];
         if (node >= 0 && !roll->nodes[node].is_heard &&
             (!(column_get(sources, row) & BLOCK_IMPORTED) ||
-             block_time(block->reader, row) >= roll->request->now - roll->request->silence))
+             block_time_of(block_reader_info(block->reader), column_get(times, row)) >=
+                 roll->request->now - roll->request->silence))
             roll->nodes[node].is_heard = true;
     }
     free(nodes);
@@ -142,7 +145,8 @@ static int keep_latest(void *context, struct buffer *result, const struct block_
     return 1;
 }
 
-/* A scan of its own, so that the word filters can skip the blocks without these nodes. */
+/* A scan of its own, so that the word filters can skip the blocks without these nodes. Returns 1, with the
+ * cause in err, if it left blocks out. */
 static int find_last_lines(struct roll_call *roll, const struct scan *first_scan, struct cms_error *err)
 {
     struct filter_bounds bounds = search_silence_bounds(roll->request);
@@ -164,7 +168,7 @@ static int find_last_lines(struct roll_call *roll, const struct scan *first_scan
     setup.filter = filter;
     setup.listed = &bounds;
     struct scan *scan = filter_finish(filter, err) < 0 ? NULL : scan_open(&setup, err);
-    int result = scan && scan_run(scan, &pass, err) == 0 ? scan_check(scan, err) : -1;
+    int result = scan && scan_run(scan, &pass, err) == 0 ? scan_check(scan, err) < 0 : -1;
     scan_close(scan);
     filter_destroy(filter);
     return result;
@@ -227,8 +231,9 @@ int search_silent_nodes(struct scan *scan, const struct query_request *request, 
         result = -1;
     if (result == 0 && nodeset_count(roll.silent))
         result = find_last_lines(&roll, scan, err);
-    for (size_t i = 0; i < nodeset_count(roll.silent) && result == 0; i++)
-        result = add_node(&roll, i, answer, err);
+    for (size_t i = 0; i < nodeset_count(roll.silent) && result >= 0; i++)
+        if (add_node(&roll, i, answer, err) < 0)
+            result = -1;
     for (size_t node = 0; node < count; node++)
         buffer_release(&roll.nodes[node].last);
     nodeset_destroy(roll.silent);

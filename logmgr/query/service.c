@@ -145,7 +145,7 @@ static int run_search(struct scan *scan, const struct query_request *request, st
                  : is_summary                    ? search_summary(scan, request, answer, err)
                                                  : search_records(scan, request, answer, err);
 
-    return result < 0 ? -1 : scan_check(scan, err) < 0;
+    return result != 0 ? result : scan_check(scan, err) < 0;
 }
 
 static int try_search(struct query_service *service, const struct query_request *request, unsigned threads,

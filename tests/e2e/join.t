@@ -86,6 +86,13 @@ test_expect_success 'the post-mortem folds warnings, marks the first failure and
     cms job 7 >text && grep "Killed process 88 (ocean) total-vm:1kB" text && test_expect_code 1 cms job 404
 '
 
+test_expect_success "the post-mortem has a node's faults, but not its routine readings" '
+    for type in readings check; do
+        echo "{\"time\":\"2026-03-01T10:06:00Z\",\"host\":\"gpu1\",\"source\":\"hardware\",\"type\":\"monitor.$type\",\"message\":\"m\"}"
+    done | cms import - && count_is 2 --job 7 --source hardware &&
+    cms job 7 --json >story && output_is monitor.check jq -r ".events[].type | strings | select(test(\"^monitor\"))" story
+'
+
 test_expect_success 'a recycled id is the new job from its submission, and a run may lack an end' '
     printf "%s\n" "JobID|User|Submit|Start|End|State|NodeList" \
         "7|dan|2026-04-01T08:00:00|2026-04-01T09:00:00|Unknown|RUNNING|other1" | cms import - &&
@@ -116,6 +123,12 @@ test_expect_success 'silent nodes come with their last lines, and an import is n
 test_expect_success 'a slow clock is not silence' '
     bash -c "echo \"<30>1 2026-03-01T00:00:00Z gpu2 a - - - alive\" >/dev/tcp/127.0.0.1/$SYSLOG_PORT" &&
     wait_until output_is nid00003 cms nodes --silent 10m --nodeset
+'
+
+test_expect_success 'a damaged block hides neither a silent node nor a job' '
+    cms sql "UPDATE block SET data = INSERT(data, head_bytes + 9, 4, \"oops\")" &&
+    test_expect_code 2 cms nodes --silent 10m --json >got 2>err && grep "partial: .*damaged" err && grep nid00003 got &&
+    test_expect_code 2 cms job 5 >got 2>err && grep "partial: .*damaged" err && grep "^Job 5" got
 '
 
 test_done
