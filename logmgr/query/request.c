@@ -9,12 +9,15 @@
 
 enum {
     MAX_CONTEXT = 10000,
+    MIN_BARS = 2, /* however long a step is, a range may straddle its end */
+    MAX_BARS = 1000,
     TAIL_LINES = 10
 };
 
-static int read_number(const struct http_param *param, int64_t max, int64_t *number, struct cms_error *err)
+static int read_number(const struct http_param *param, int64_t min, int64_t max, int64_t *number,
+                       struct cms_error *err)
 {
-    if (units_parse_number(param->value.data, 0, max, number, err) < 0)
+    if (units_parse_number(param->value.data, min, max, number, err) < 0)
         return cms_error_set(err, EINVAL, "%s: %s", param->key, err->text);
     return 0;
 }
@@ -55,7 +58,9 @@ static int read_search_param(struct query_request *request, const struct http_pa
         if (strcmp(param->key, switches[i].key) == 0)
             return read_switch(param, switches[i].is_on, err);
     if (strcmp(param->key, "context") == 0)
-        return read_number(param, MAX_CONTEXT, &request->context, err);
+        return read_number(param, 0, MAX_CONTEXT, &request->context, err);
+    if (strcmp(param->key, "histogram") == 0)
+        return read_number(param, MIN_BARS, MAX_BARS, &request->histogram, err);
     return strcmp(param->key, "by") == 0 ? group_keys_add(&request->by, param->value, err) : 1;
 }
 
@@ -88,7 +93,7 @@ static int read_param(struct query_request *request, const struct http_param *pa
     if (is_key(param, "detail"))
         return read_detail(param, &request->detail, err);
     if (is_key(param, "limit"))
-        return read_number(param, INT64_MAX, &request->limit, err);
+        return read_number(param, 0, INT64_MAX, &request->limit, err);
     if (request->kind == QUERY_TAIL && is_key(param, "cursor")) {
         request->cursor = param->value.len ? param->value.data : NULL;
         return 0;
@@ -160,6 +165,9 @@ static int check_combination(const struct query_request *request, struct cms_err
         return cms_error_set(err, EINVAL, "give one id");
     if (request->kind == QUERY_SILENT && !request->silence)
         return cms_error_set(err, EINVAL, "say for how long, as in for=10m");
+    if (request->histogram &&
+        (summaries || request->context || request->with_pattern || request->limit != NO_LIMIT))
+        return cms_error_set(err, EINVAL, "histogram goes with filters alone");
     if (summaries > 1)
         return cms_error_set(err, EINVAL, "choose one of count, by and nodeset");
     if (summaries && (request->context || request->with_pattern))
@@ -199,6 +207,7 @@ int query_request_read(struct query_request *request, const struct http_request 
         return -1;
     if (filter_finish(request->filter, err) < 0 || check_combination(request, err) < 0)
         return cms_error_set(err, EINVAL, "%s", err->text);
+    request->has_since = filter_bounds(request->filter)->since != INT64_MIN;
     filter_confine_since(request->filter, job_scope_since(&request->jobs));
     request->by.zone = request->zone;
     request->by.by_received = filter_bounds(request->filter)->by_received;

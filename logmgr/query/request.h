@@ -38,6 +38,8 @@ struct query_request {
     bool with_clock, with_places;
     struct zone *zone;
     int64_t limit, context, silence;
+    int64_t histogram; /* at most this many bars; 0 for another kind of answer */
+    bool has_since;    /* the caller gave it; the filter may also have one from a job */
     bool count, nodeset, with_pattern, only_new;
     struct group_keys by;
     enum record_detail detail;

@@ -13,6 +13,9 @@ int search_records(struct scan *scan, const struct query_request *request, struc
 int search_summary(struct scan *scan, const struct query_request *request, struct answer *answer,
                    struct cms_error *err);
 
+int search_histogram(struct scan *scan, const struct query_request *request, struct answer *answer,
+                     struct cms_error *err);
+
 /* Fails with ESRCH for a job that the tables lack. */
 int search_post_mortem(struct scan *scan, const struct query_request *request, struct answer *answer,
                        struct cms_error *err);

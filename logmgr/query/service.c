@@ -142,6 +142,7 @@ static int run_search(struct scan *scan, const struct query_request *request, st
     bool is_summary = request->count || request->nodeset || request->by.count;
     int result = request->kind == QUERY_JOB      ? search_post_mortem(scan, request, answer, err)
                  : request->kind == QUERY_SILENT ? search_silent_nodes(scan, request, answer, err)
+                 : request->histogram            ? search_histogram(scan, request, answer, err)
                  : is_summary                    ? search_summary(scan, request, answer, err)
                                                  : search_records(scan, request, answer, err);
 
