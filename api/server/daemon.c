@@ -173,6 +173,7 @@ static int start(struct daemon *daemon, const char *pid_file, struct cms_error *
     http_router_add(daemon->router, status_routes, ARRAY_SIZE(status_routes), daemon);
     http_router_add(daemon->router, &routes_route, 1, daemon->router);
     http_router_add(daemon->router, type->routes, type->route_count, daemon->state);
+    http_router_set_files(daemon->router, type->serve_file);
     daemon->guard = daemon_guard_start(type, daemon->state, daemon->config_path, daemon->first_config,
                                        daemon->router, err);
     return daemon->guard ? http_server_start(daemon->server, daemon->router, err) : -1;

@@ -30,7 +30,8 @@ struct daemon_type {
     /* Their context is what start returned. */
     const struct http_route *routes;
     size_t route_count;
-    int max_body_mib; /* of a request; 0 is the default */
+    http_file_server *serve_file; /* may be NULL */
+    int max_body_mib;             /* of a request; 0 is the default */
 
     /* For a daemon that runs several times from one file: the option that says which one this is, such as
      * "mirror". take_arguments comes before each read_settings, with NULL if the option was not given. */

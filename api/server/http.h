@@ -35,6 +35,7 @@ struct caller {
 
 enum http_status {
     HTTP_STATUS_OK = 200,
+    HTTP_STATUS_NOT_MODIFIED = 304,
     HTTP_STATUS_BAD_REQUEST = 400,
     HTTP_STATUS_UNAUTHORIZED = 401,
     HTTP_STATUS_FORBIDDEN = 403,
@@ -53,6 +54,10 @@ struct http_route {
     enum role role; /* the least that may call it */
     void (*handle)(struct http_request *request, void *context);
 };
+
+/* Gets the requests outside /v1/ that fit no route, from anyone: no caller is known.
+ * If the path is one of its files, it answers with http_reply_file() and returns true. */
+typedef bool http_file_server(struct http_request *request);
 
 struct http_param {
     const char *key;
@@ -87,6 +92,8 @@ void http_set_header(struct http_request *request, const char *name, const char 
 void http_reply(struct http_request *request, int status, json_t *body);
 /* Answers 200 with JSON lines, the last of them without its newline. */
 void http_reply_lines(struct http_request *request, struct span lines);
+/* Answers a GET or HEAD with the bytes, or with 304 if the client has the version of this entity tag. */
+void http_reply_file(struct http_request *request, const char *type, const char *tag, struct span bytes);
 /* Answers {"error":TEXT}. After http_write() the status is already sent, and this is the last line. */
 void http_fail(struct http_request *request, int status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));

@@ -126,7 +126,8 @@ static void add_headers(struct http_exchange *exchange, int status, const char *
 
     if (!evhttp_find_header(&exchange->request.headers, "Content-Type"))
         evhttp_add_header(headers, "Content-Type", content_type);
-    evhttp_add_header(headers, "Cache-Control", "no-store");
+    if (!evhttp_find_header(&exchange->request.headers, "Cache-Control"))
+        evhttp_add_header(headers, "Cache-Control", "no-store");
     evhttp_add_header(headers, "X-Content-Type-Options", "nosniff");
     for (struct evkeyval *own = exchange->request.headers.tqh_first; own; own = own->next.tqe_next)
         evhttp_add_header(headers, own->key, own->value);
@@ -287,13 +288,16 @@ static void read_request(struct http_request *request, struct evhttp_request *in
 {
     const struct evhttp_uri *uri = evhttp_request_get_evhttp_uri(incoming);
     const char *path = evhttp_uri_get_path(uri);
+    const struct evkeyvalq *headers = evhttp_request_get_input_headers(incoming);
 
     for (size_t i = 0; i < ARRAY_SIZE(methods); i++)
         if (methods[i].type == evhttp_request_get_command(incoming))
             request->method = methods[i].name;
     request->path = path && *path ? path : "/";
     request->query = evhttp_uri_get_query(uri);
-    request->authorization = evhttp_find_header(evhttp_request_get_input_headers(incoming), "Authorization");
+    request->authorization = evhttp_find_header(headers, "Authorization");
+    request->page_origin = evhttp_find_header(headers, "Origin");
+    request->cached_tags = evhttp_find_header(headers, "If-None-Match");
     request->body = evhttp_request_get_input_buffer(incoming);
 }
 

@@ -196,6 +196,30 @@ void http_reply_lines(struct http_request *request, struct span lines)
     answer(request, HTTP_STATUS_OK, lines);
 }
 
+void http_reply_file(struct http_request *request, const char *type, const char *tag, struct span bytes)
+{
+    const char *cached = request->cached_tags;
+    char length[24];
+
+    if (strcmp(request->method, "GET") != 0 && strcmp(request->method, "HEAD") != 0) {
+        snprintf(request->allowed_methods, sizeof(request->allowed_methods), "GET, HEAD");
+        http_fail(request, HTTP_STATUS_BAD_METHOD, "%s takes GET, not %s", request->path, request->method);
+        return;
+    }
+    http_set_header(request, "Content-Type", type);
+    http_set_header(request, "ETag", tag);
+    if (cached && (strstr(cached, tag) || strcmp(cached, "*") == 0)) {
+        request->status = HTTP_STATUS_NOT_MODIFIED;
+        return;
+    }
+    snprintf(length, sizeof(length), "%zu", bytes.len);
+    http_set_header(request, "Content-Length", length); /* evhttp gives a HEAD none */
+    request->status = HTTP_STATUS_OK;
+    pthread_mutex_lock(&request->lock);
+    add_pending(request, bytes);
+    pthread_mutex_unlock(&request->lock);
+}
+
 void http_fail(struct http_request *request, int status, const char *format, ...)
 {
     char cause[MAX_ERROR_LEN];

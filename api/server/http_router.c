@@ -22,6 +22,7 @@ struct http_router {
     struct access *access;
     struct token_keeper *tokens;
     struct audit *audit;
+    http_file_server *serve_file;
     pthread_mutex_t running_lock;
     struct http_request *running;
 };
@@ -55,6 +56,11 @@ void http_router_add(struct http_router *router, const struct http_route *routes
             memory_grow(router->entries, router->count, &router->capacity, sizeof(struct entry));
         router->entries[router->count++] = (struct entry){ .route = &routes[i], .context = context };
     }
+}
+
+void http_router_set_files(struct http_router *router, http_file_server *serve_file)
+{
+    router->serve_file = serve_file;
 }
 
 void http_router_set_access(struct http_router *router, struct access *access)
@@ -180,13 +186,26 @@ static void run(struct http_router *router, struct entry *entry, struct http_req
     entry->running--;
 }
 
+/* A browser lets any site post to a forwarded socket, or with its user's certificate. It then adds Origin. */
+static bool is_change_by_a_web_site(const struct http_request *request)
+{
+    bool is_known_by_connection = request->peer_uid >= 0 || !request->authorization;
+
+    return request->page_origin && is_known_by_connection && strcmp(request->method, "GET") != 0;
+}
+
 static void answer(struct http_router *router, struct entry *entry, struct http_request *request)
 {
+    bool is_api = entry || span_starts_with(span_of(request->path), API_PREFIX);
+
     /* A stranger does not learn which routes exist. */
-    if ((entry || span_starts_with(span_of(request->path), API_PREFIX)) && !identify(router, request))
+    if (is_api ? !identify(router, request) : router->serve_file && router->serve_file(request))
         return;
     if (!entry)
         refuse_unrouted(request);
+    else if (is_change_by_a_web_site(request))
+        http_fail(request, HTTP_STATUS_FORBIDDEN,
+                  "permission denied: a web page needs a token, on TCP, to %s", request->method);
     else if (!http_request_read_params(request))
         http_fail(request, HTTP_STATUS_BAD_REQUEST, "a parameter's name holds a NUL");
     else if (http_settle_caller(request) && http_require_role(request, request->path, entry->route->role))

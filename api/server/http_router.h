@@ -15,6 +15,8 @@ void http_router_destroy(struct http_router *router);
 /* Keeps a pointer to the routes. */
 void http_router_add(struct http_router *router, const struct http_route *routes, size_t count,
                      void *context);
+/* NULL, as at first, serves none. */
+void http_router_set_files(struct http_router *router, http_file_server *serve_file);
 /* Takes over access, and frees the former one. Needed before the first request. */
 void http_router_set_access(struct http_router *router, struct access *access);
 /* Borrows them, before the first request. Without a keeper, only the configuration's tokens are known. */
