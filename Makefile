@@ -158,5 +158,5 @@ run:
 clean:
 	rm -rf $(B)
 
-include init/install.mk tests/tests.mk tests/sanitize.mk tests/lint.mk $(wildcard api/web/web.mk)
+include init/install.mk tests/tests.mk tests/sanitize.mk tests/lint.mk api/web/web.mk
 -include $(shell find $(B)/obj $(B)/lint -name '*.d' 2>/dev/null)

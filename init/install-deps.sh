@@ -22,7 +22,7 @@ packages_of() {
             chromium chromium-driver python3-selenium python3-jsonschema python3-pip python3-setuptools python3-venv python3-wheel \
             "$lttng_libraries" "$rsyslog_libraries" "$slurm_libraries" ;;
     lint)
-        echo clang-format clang-tidy flake8 groff-base libcmocka-dev mypy shellcheck ;;
+        echo clang-format clang-tidy eslint flake8 groff-base libcmocka-dev mypy node-typescript shellcheck ;;
     sanitize)
         echo clang libclang-rt-dev llvm ;;
     bench)

@@ -2,8 +2,10 @@
 #include "logmgr/dry_run.h"
 #include "logmgr/input/routes.h"
 #include "logmgr/manager.h"
+#include "logmgr/page.h"
 #include "logmgr/schema_only.h"
 #include "logmgr/tokens.h"
+#include "server/access.h"
 #include "server/daemon.h"
 
 static void handle_log(struct http_request *request, void *context)
@@ -112,7 +114,20 @@ static void handle_agents(struct http_request *request, void *context)
     roster_release(roster);
 }
 
+static void handle_whoami(struct http_request *request, void *context)
+{
+    const struct caller *caller = http_caller(request);
+
+    (void)context;
+    if (!http_refuse_params(request))
+        http_reply(request, HTTP_STATUS_OK,
+                   json_pack("{s:s*, s:s, s:o*}", "name", caller->name, "role",
+                             access_role_name(caller->role), "uid",
+                             caller->uid < 0 ? NULL : json_integer(caller->uid)));
+}
+
 static const struct http_route routes[] = {
+    { "GET", "/v1/whoami", ROLE_ANYONE, handle_whoami },
     { "POST", "/v1/log", ROLE_ANYONE, handle_log },
     { "POST", "/v1/import", ROLE_WRITER, handle_import },
     { "POST", "/v1/agents", ROLE_AGENT, handle_agents },
@@ -144,6 +159,7 @@ static const struct daemon_type logmgrd = {
     .more_usage = DRY_RUN_USAGE SCHEMA_ONLY_USAGE,
     .routes = routes,
     .route_count = ARRAY_SIZE(routes),
+    .serve_file = page_serve,
     .settings_size = sizeof(struct manager_settings),
     .read_settings = manager_settings_read,
     .start = manager_start,

@@ -5,7 +5,7 @@ SHELL_FILES = $(call sources,-name '*.sh' -o -name '*.t' -o -path .ci/run)
 PYTHON_FILES = $(call sources,-name '*.py')
 TYPED_PYTHON_FILES = $(filter-out tests/%,$(PYTHON_FILES)) $(filter tests/bench/% tests/chaos/%,$(PYTHON_FILES))
 
-LINTERS := lint-format lint-shell lint-python lint-man lint-tidy
+LINTERS := lint-format lint-shell lint-python lint-web lint-man lint-tidy
 .PHONY: lint $(LINTERS)
 lint:
 	@$(INSTALL_DEPS) build lint
@@ -21,6 +21,11 @@ lint-shell:
 lint-python:
 	@flake8 --max-line-length=110 $(PYTHON_FILES)
 	@mypy --strict --no-error-summary --cache-dir=$(B)/lint/mypy $(TYPED_PYTHON_FILES)
+
+# Only Debian's own build of Node.js finds Debian's modules by itself.
+lint-web:
+	@tsc --project api/web
+	@NODE_PATH=/usr/share/nodejs eslint --format=unix --max-warnings=0 api/web
 
 # groff succeeds whatever it warns about, so any output is a failure.
 lint-man:

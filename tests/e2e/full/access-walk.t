@@ -20,6 +20,7 @@ lsta GET /metrics $READERS
 lsta GET /v1/routes $READERS
 lst GET /v1/token/digests relay writer operator admin
 la POST /v1/log user agent relay $READERS
+l GET /v1/whoami user agent relay $READERS
 l POST /v1/import writer operator admin
 l POST /v1/relay relay admin
 l GET /v1/search user $READERS

@@ -1,0 +1,41 @@
+// What one host logged before and after a moment.
+import { address, nodeSetOf } from '../address.js';
+import { h, put } from '../dom.js';
+import { moment, parseTime, stampOf } from '../format.js';
+import { line, lineList } from '../lines.js';
+import { fill } from '../panel.js';
+import { isReader } from '../session.js';
+import { actions, empty, heading, link, quiet } from '../widgets.js';
+
+const NEIGHBOURS = 50;
+
+/** @param {Page} page */
+export async function showContext(page) {
+    const host = page.params.get('host') ?? '', time = parseTime(page.params.get('time') ?? '');
+    const nodes = nodeSetOf(host), results = h('div', { id: 'results' });
+    const nothing = empty('There is no such line.', link(address('search', { nodes }), 'Search the log'));
+    /** @param {LogRecord} record @param {string} text */
+    const around = (record, text) => link(address('context', { host, time: record.time }), text);
+
+    if (!host || Number.isNaN(time)) {
+        put(page.root, heading('Context'), nothing);
+        return;
+    }
+    put(page.root, heading(host, quiet(`around ${moment(time, 3)}, oldest first`),
+        actions(isReader() && link(address('node', { name: nodes }), 'Node'),
+            link(address('search', { nodes }), 'Search its log'))), results);
+    await fill(results, page, get => get('search', { nodes, since: stampOf(time), until: stampOf(time + 1), context: NEIGHBOURS }),
+        (/** @type {LogRecord[]} */ records) => !records.length ? nothing : [
+            records[NEIGHBOURS - 1]?.context && parseTime(records[NEIGHBOURS - 1].time) < time &&
+                h('div', { class: 'foot' }, around(records[0], 'Earlier lines')),
+            lineList(records.map(record => {
+                const element = line(record, page.signal);
+                element.classList.toggle('chosen', !record.context);
+                return element;
+            })),
+            records.filter(record => parseTime(record.time) > time).length >= NEIGHBOURS &&
+                h('div', { class: 'foot' }, around(records[records.length - 1], 'Later lines')),
+        ]);
+    results.querySelector('.chosen')?.scrollIntoView({ block: 'center' });
+    results.querySelector('.chosen')?.querySelector('summary')?.focus();
+}

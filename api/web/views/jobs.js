@@ -1,0 +1,39 @@
+// The list of jobs.
+import { address, changed, only } from '../address.js';
+import { h, put } from '../dom.js';
+import { number, zone } from '../format.js';
+import { jobTable } from '../job-table.js';
+import { fill } from '../panel.js';
+import { isReader } from '../session.js';
+import { choices, empty, field, form, heading, input, link, submit } from '../widgets.js';
+
+const PAGE_JOBS = 200;
+const REFRESH_MS = 10000;
+const STATES = [['All', ''], ['Running', 'RUNNING'], ['Waiting', 'PENDING'],
+    ['Failed', 'FAILED,NODE_FAIL,OUT_OF_MEMORY,BOOT_FAIL,TIMEOUT'], ['Completed', 'COMPLETED']];
+
+/** @param {Page} page */
+export function showJobs(page) {
+    const filters = only(page.params, ['id', 'user', 'nodes', 'state', 'since', 'until']);
+    const limit = Number(page.params.get('limit')) || PAGE_JOBS;
+    const results = h('div', { id: 'results' });
+    /** @param {string} key @param {string} label @param {string} hint @param {string} [style] */
+    const box = (key, label, hint, style) => field(label, input(key, filters.get(key), hint), style);
+    const nothing = String(filters) ? empty('No jobs match.', link(address('jobs'), 'Show all jobs'))
+        : !isReader() ? empty('You have no jobs here.')
+            : empty('No jobs are known yet.',
+                'Let cms follow the scheduler, or load its accounting with ', h('code', {}, 'cms import FILE'), '.');
+
+    put(page.root,
+        heading('Jobs', choices('State', STATES.map(([name, state]) =>
+            [name, address('jobs', filters, { state }), (filters.get('state') ?? '') === state]))),
+        form(entries => address('jobs', entries, { state: filters.getAll('state') }), h('div', { class: 'row' },
+            box('id', 'Job', 'any'), isReader() && box('user', 'User', 'any'), box('nodes', 'Nodes', 'nid[00001-00064] or c0-0', 'wide'),
+            box('since', 'Since', '2h, today, 13:05'), box('until', 'Until', 'now'), submit('List'))),
+        results);
+    return fill(results, page, get => get('jobs', changed(filters, { limit, tz: zone })), jobs => !jobs.length ? nothing : [
+        jobTable(jobs),
+        jobs.length >= limit && h('p', { class: 'foot' }, `These are the newest ${number(limit)}. `,
+            link(address('jobs', filters, { limit: 4 * limit }), 'Show more')),
+    ], REFRESH_MS);
+}
