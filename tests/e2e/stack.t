@@ -141,6 +141,10 @@ test_expect_success 'the default stack works under a private home, and commands 
         unset CMS_CONFIG && HOME=$PWD/private && umask 077 && cms up >out &&
         output_is 755 stat -c %a private/.local/state/cms/run &&
         { test -e /etc/cms/cms.conf || { ! grep CMS_CONFIG out && cms status; }; } &&
+        echo >site.conf && (for command in up demo down; do
+            test_expect_code 2 cms --config typo/cms.conf $command 2>err && grep "typo/cms.conf is no" err &&
+                test_expect_code 2 cms $command --config site.conf || exit
+        done) &&
         round_trip private/.local/state/cms && cms down | grep "is down"
     )
 '

@@ -30,10 +30,9 @@ static bool is_stack(const char *dir)
     return stack_dir_has(dir, "db") && stack_dir_has(dir, "run");
 }
 
-/* The stack that the configuration in use belongs to, or NULL. The caller frees it. */
-static char *configured_dir(void)
+/* The stack that a configuration belongs to, or NULL. The caller frees it. */
+static char *dir_of(const char *config)
 {
-    const char *config = command_config() ? command_config() : getenv("CMS_CONFIG");
     char *path = config ? realpath(config, NULL) : NULL;
 
     if (path && is_stack(dirname(path)))
@@ -44,9 +43,16 @@ static char *configured_dir(void)
 
 char *stack_usual_dir(struct cms_error *err)
 {
-    char *configured = configured_dir();
+    const char *given = command_config();
+    char *dir = dir_of(given ? given : getenv("CMS_CONFIG"));
 
-    return configured ? configured : config_default_stack_dir(err);
+    /* $CMS_CONFIG may be a site's, set for other commands. --config was meant for this one. */
+    if (!dir && given) {
+        cms_error_set(err, ENOENT, "%s is no configuration of a private stack; name a folder with --dir",
+                      given);
+        return NULL;
+    }
+    return dir ? dir : config_default_stack_dir(err);
 }
 
 static char *choose_dir(const char *dir, struct cms_error *err)
