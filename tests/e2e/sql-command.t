@@ -45,7 +45,22 @@ test_expect_success 'option files and variables of the user do not interfere' '
 '
 
 test_expect_success 'escapes do not reach a terminal' '
-    script -qec "cms sql \"SELECT CONCAT(CHAR(27), 123)\"" /dev/null >out && grep -F "x1b123" out
+    script -qec "cms sql \"SELECT CONCAT(CHAR(27), 123)\"" /dev/null >out && grep -F "x1b123" out &&
+    echo "SELECT CONCAT(CHAR(27), 456)" >query && script -qec "cms sql <query" /dev/null >out && grep -F "x1b456" out &&
+    output_is "$(printf "\033123")" cms sql "SELECT CONCAT(CHAR(27), 123)"
+'
+
+test_expect_success 'rows that cannot be written are an error' '
+    test_expect_code 2 cms sql "SELECT 1" >/dev/full 2>err && grep "No space left" err &&
+    test_expect_code 2 cms sql <query >/dev/full 2>err && grep "No space left" err
+'
+
+test_expect_success 'a reader that leaves ends a lone query, but no statement is skipped for it' '
+    { timeout 60 cms sql "SELECT seq FROM seq_1_to_9000000000000;" 2>err; echo $? >status; } | head -n 1 &&
+    test_must_be_empty err && grep -x 0 status && long="SELECT seq FROM seq_1_to_100000" &&
+    cms sql "$long; CREATE TABLE later (n INT)" | head -n 1 &&
+    echo "$long; INSERT INTO later VALUES (7);" | cms sql | head -n 1 &&
+    output_is 7 cms sql "SELECT n FROM later; DROP TABLE later"
 '
 
 test_expect_success 'a database that is away is an error' '

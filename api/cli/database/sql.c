@@ -1,7 +1,7 @@
 /* sql.c - cms sql: the mariadb client on the configured database. */
 #include "cli/command.h"
 #include "cli/database/client.h"
-#include "common/text.h"
+#include "cli/output.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -19,22 +19,38 @@ static const struct command_syntax syntax = {
     .options = options,
 };
 
-/* Messages come from anyone on the cluster, and must not steer the terminal. */
-static void copy_printable(int fd)
+/* The client notices no failed write, and messages, which come from anyone on the cluster, must not steer the
+ * terminal. So its rows go through our own output. */
+static void copy_rows(FILE *rows, struct output *output, bool to_the_end)
 {
-    FILE *rows = fdopen(fd, "r");
-    struct buffer out = { 0 };
     char *line = NULL;
     size_t size = 0;
 
-    for (ssize_t len; rows && (len = getline(&line, &size, rows)) > 0; buffer_clear(&out)) {
-        text_add_printable(&out, span_make(line, len - (line[len - 1] == '\n')));
-        puts(buffer_text(&out));
+    for (ssize_t len; (to_the_end || output_is_open(output)) && (len = getline(&line, &size, rows)) > 0;) {
+        struct span row = span_make(line, len - (line[len - 1] == '\n'));
+        if (output->terminal)
+            output_add(output, COLOUR_NONE, row);
+        else
+            buffer_add_span(&output->text, row);
+        output_end_line(output);
+        if (output->terminal)
+            output_flush(output);
     }
-    buffer_release(&out);
     free(line);
-    if (rows)
-        fclose(rows);
+}
+
+/* -1 after saying why. */
+static pid_t start_client(const char *const *argv, int output_fd)
+{
+    signal(SIGCHLD, SIG_DFL);
+    pid_t pid = fork();
+
+    if (pid < 0)
+        command_warn("cannot start the client: %m");
+    if (pid == 0)
+        client_become(argv, output_fd);
+    signal(SIGINT, SIG_IGN); /* Ctrl-C is for the client, which stops its query */
+    return pid;
 }
 
 /* The client's own status for an error is 1, which for us would mean "nothing found". */
@@ -42,30 +58,33 @@ static int await_client(pid_t pid)
 {
     int status;
 
-    if (waitpid(pid, &status, 0) < 0)
-        return command_fail("cannot wait for the client: %m");
-    bool reader_left = WIFSIGNALED(status) && WTERMSIG(status) == SIGPIPE;
-    return status == 0 || reader_left ? EXIT_DONE : EXIT_TROUBLE;
+    return pid > 0 && waitpid(pid, &status, 0) == pid && status == 0 ? EXIT_DONE : EXIT_TROUBLE;
 }
 
-static int run_client(const char *const *argv, bool escape_output)
+/* Once nobody takes the rows, a lone statement is ended. Of several, the later ones must still run. */
+static int run_batch(const char *const *argv, bool is_lone)
 {
-    int rows[2] = { -1, -1 };
+    struct output output;
+    int ends[2];
+    FILE *rows = pipe2(ends, O_CLOEXEC) == 0 ? fdopen(ends[0], "r") : NULL;
 
-    if (escape_output && pipe2(rows, O_CLOEXEC) < 0)
+    if (!rows)
         return command_fail("cannot make a pipe: %m");
-    signal(SIGCHLD, SIG_DFL);
-    pid_t pid = fork();
-    if (pid < 0)
-        return command_fail("cannot start the client: %m");
-    if (pid == 0)
-        client_become(argv, rows[1]);
-    signal(SIGINT, SIG_IGN); /* Ctrl-C is for the client, which stops its query */
-    if (escape_output) {
-        close(rows[1]);
-        copy_printable(rows[0]);
-    }
-    return await_client(pid);
+    pid_t pid = start_client(argv, ends[1]);
+    close(ends[1]);
+    output_open(&output, OUTPUT_TEXT);
+    copy_rows(rows, &output, !is_lone);
+    bool is_ended = is_lone && !output_is_open(&output) && pid > 0 && kill(pid, SIGKILL) == 0;
+    fclose(rows);
+    int status = await_client(pid);
+    return output_close(&output) < 0 ? EXIT_TROUBLE : is_ended ? EXIT_DONE : status;
+}
+
+static bool is_one_statement(const char *query)
+{
+    const char *end = strchrnul(query, ';');
+
+    return !end[strspn(end, "; \t\r\n")];
 }
 
 static int open_as_daemons(struct client *client, struct cms_error *err)
@@ -96,10 +115,12 @@ int command_sql(int argc, char **argv)
         return command_misuse("the query is empty");
     if (open_as_daemons(&client, &err) < 0)
         return command_fail("%s", err.text);
+    const char *const plain[] = { client.program, client.login, NULL };
     if (!query)
-        return run_client((const char *[]){ client.program, client.login, NULL }, false);
+        return isatty(STDIN_FILENO) && isatty(STDOUT_FILENO) ? await_client(start_client(plain, -1))
+                                                             : run_batch(plain, false);
     /* --quick streams the rows; --binary-mode turns off the client's own commands, such as \! for a shell. */
-    return run_client((const char *[]){ client.program, client.login, "--batch", "--skip-column-names",
-                                        "--quick", "--binary-mode", "--execute", query, NULL },
-                      isatty(STDOUT_FILENO));
+    return run_batch((const char *[]){ client.program, client.login, "--batch", "--skip-column-names",
+                                       "--quick", "--binary-mode", "--execute", query, NULL },
+                     is_one_statement(query));
 }
