@@ -121,6 +121,11 @@ test_expect_success '--print runs nothing, and its SQL does the same for a passw
     output_is 3 admin "SELECT COUNT(*) FROM mysql.user WHERE user LIKE '\''dba%'\''"
 '
 
+test_expect_success 'long SQL that cannot be written is an error' '
+    test_expect_code 2 cms database prepare --config "by hand/cms.conf" --print $(seq -f "--from h%g" 20) \
+        >/dev/full 2>err && grep "No space left" err
+'
+
 test_expect_success 'no password is on a command line, in the environment or in an error' '
     admin "CREATE USER boss@localhost IDENTIFIED BY '\''boss-secret'\''; GRANT SELECT, CREATE ON *.* TO boss@localhost" &&
     echo boss-secret >boss && write_config weak/cms.conf weak weak secret && mkdir spy &&

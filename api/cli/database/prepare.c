@@ -4,6 +4,7 @@
 #include "cli/database/grants.h"
 #include "cli/database/password_file.h"
 #include "cli/database/schema.h"
+#include "cli/output.h"
 #include "common/text.h"
 
 #include <errno.h>
@@ -180,10 +181,29 @@ static int finish(struct preparation *run)
     return EXIT_DONE;
 }
 
+static int run_sql(struct preparation *run)
+{
+    struct buffer sql = { 0 };
+    struct cms_error err;
+    int result = make_accounts(run, &sql, &err);
+
+    buffer_release(&sql);
+    return result < 0 ? command_fail("%s", err.text) : finish(run);
+}
+
+static int print_sql(struct preparation *run)
+{
+    struct output output;
+    struct cms_error err;
+
+    output_open(&output, OUTPUT_DATA);
+    int status = write_sql(run, &output.text, &err) < 0 ? command_fail("%s", err.text) : EXIT_DONE;
+    return output_close(&output) < 0 ? EXIT_TROUBLE : status;
+}
+
 static int prepare(struct preparation *run)
 {
     const char *slash = strrchr(run->config, '/');
-    struct buffer sql = { 0 };
     struct cms_error err;
 
     if (check(run, &err) < 0)
@@ -191,13 +211,7 @@ static int prepare(struct preparation *run)
     buffer_printf(&run->reader_name, "%s" READER_SUFFIX, run->settings.user);
     buffer_printf(&run->reader_file, "%.*s" READER_FILE, slash ? (int)(slash + 1 - run->config) : 0,
                   run->config);
-    int result = (run->only_prints ? write_sql : make_accounts)(run, &sql, &err);
-    if (result == 0 && run->only_prints)
-        fputs(buffer_text(&sql), stdout);
-    buffer_release(&sql);
-    if (result < 0)
-        return command_fail("%s", err.text);
-    return run->only_prints ? EXIT_DONE : finish(run);
+    return run->only_prints ? print_sql(run) : run_sql(run);
 }
 
 static int command_prepare(int argc, char **argv)

@@ -2,6 +2,7 @@
 #include "cli/site/client.h"
 
 #include "cli/command.h"
+#include "cli/output.h"
 #include "common/client_settings.h"
 #include "common/clock.h"
 #include "common/text.h"
@@ -9,7 +10,6 @@
 #include "lib/handle.h" /* the library's own choice of daemons, which no second copy could be trusted to match */
 
 #include <inttypes.h>
-#include <stdio.h>
 
 static const struct option options[] = { { 0 } };
 
@@ -63,7 +63,7 @@ static void describe(struct buffer *out, const struct cms *cms, const struct cli
 int config_client(int argc, char **argv)
 {
     struct client_settings settings;
-    struct buffer out = { 0 };
+    struct output output;
     struct cms_error err;
     int status = EXIT_DONE;
 
@@ -75,13 +75,11 @@ int config_client(int argc, char **argv)
     if (!cms || client_settings_read(cms->config, &settings, &err) < 0) {
         status = command_fail("%s", err.text);
     } else {
-        describe(&out, cms, &settings);
-        if (out.failed)
-            status = command_fail("out of memory");
-        else
-            puts(buffer_text(&out));
+        output_open(&output, OUTPUT_DATA);
+        describe(&output.text, cms, &settings);
+        output_end_line(&output);
+        status = output_close(&output) < 0 ? EXIT_TROUBLE : EXIT_DONE;
     }
-    buffer_release(&out);
     cms_close(cms);
     return status;
 }
