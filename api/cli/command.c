@@ -3,8 +3,11 @@
 #include "common/text.h"
 #include "common/units.h"
 
+#include <fcntl.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <unistd.h>
 
 enum {
     OPTION_CONFIG = OPTION_FIRST - 1,
@@ -19,6 +22,17 @@ static const struct option shared_options[] = {
 
 static char title[64] = "cms";
 static const char *config_path;
+
+void command_prepare_process(void)
+{
+    /* A socket or file would take the place of a closed one. Input and output still fail, being opened the
+     * wrong way round. */
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0)
+            open("/dev/null", fd == STDOUT_FILENO ? O_RDONLY : O_WRONLY);
+    signal(SIGPIPE, SIG_IGN); /* a closed pipe is seen as EPIPE, so that a command can still save its place */
+    signal(SIGCHLD, SIG_DFL); /* were it ignored, we could not learn how a child ended */
+}
 
 void command_begin(const char *name)
 {

@@ -56,6 +56,9 @@ int command_next_option(int argc, char **argv, const struct command_syntax *synt
 /* The long name of the table's option with this code. */
 const char *command_option_name(const struct option *options, int code);
 
+/* First in main(): undoes what the caller may have left odd in descriptors and signals. */
+void command_prepare_process(void);
+
 /* Starts a subcommand: names it in messages, and makes command_next_option() begin again. */
 void command_begin(const char *name);
 

@@ -4,8 +4,6 @@
 #include "cli/session.h"
 #include "common/buffer.h"
 
-#include <errno.h>
-#include <signal.h>
 #include <stdio.h>
 
 static const struct command {
@@ -92,11 +90,6 @@ int main(int argc, char **argv)
 {
     static struct buffer help;
 
-    /* A closed pipe is seen as EPIPE, so that a command can still save its place. */
-    signal(SIGPIPE, SIG_IGN);
-    int status = dispatch(argc, argv, describe(&help));
-    session_end_if_stopped();
-    if (fflush(stdout) != 0 && errno != EPIPE)
-        return command_fail("standard output: %m");
-    return status;
+    command_prepare_process();
+    return session_finish(dispatch(argc, argv, describe(&help)));
 }

@@ -3,9 +3,11 @@
 #include "cli/command.h"
 #include "common/clock.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <unistd.h>
 
 static int timeout_ms;
@@ -68,6 +70,12 @@ void session_end_if_stopped(void)
         signal(stop_signal, SIG_DFL);
         raise(stop_signal);
     }
+}
+
+int session_finish(int status)
+{
+    session_end_if_stopped();
+    return fflush(stdout) != 0 && errno != EPIPE ? command_fail("standard output: %m") : status;
 }
 
 void session_show_json(struct cms_row *row, struct output *output, void *context)

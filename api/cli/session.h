@@ -18,6 +18,8 @@ void session_catch_stops(struct cms_stream *stream);
 bool session_is_stopped(void);
 /* Dies of the signal that was caught, as a shell expects. */
 void session_end_if_stopped(void);
+/* Last in main(): does that, or flushes stdout and returns the exit status. */
+int session_finish(int status);
 
 struct row_handler {
     void (*row)(struct cms_row *row, struct output *output, void *context);

@@ -100,6 +100,15 @@ test_expect_success 'a closed pipe ends quietly, and a full disk is an error' '
     done)
 '
 
+test_expect_success 'closed descriptors and an ignored SIGCHLD mislead no command' '
+    (for command in "search link" tail "sql SELECT(1)"; do
+        test_expect_code 2 cms $command >&- 2>err && grep "standard output: Bad file descriptor" err || exit
+    done) &&
+    test_expect_code 2 cms log <&- 2>err && grep "standard input: Bad file descriptor" err &&
+    env --ignore-signal=CHLD cms up --triggers "$STACK/rules" && env --ignore-signal=CHLD cms sql "SELECT 1" &&
+    test_expect_code 2 on_terminal "env --ignore-signal=CHLD PAGER=no-such-pager cms search link"
+'
+
 test_expect_success 'only a terminal gets colour, a header, a pager and progress' '
     PAGER="sed s/^/paged:/" && export PAGER &&
     on_terminal "cms search link" >out && grep "^paged:.*$ESC\[31merr" out &&

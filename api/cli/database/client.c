@@ -46,7 +46,6 @@ static int converse(const struct client *client, int input_fd, struct buffer *ro
 
     if (pipe2(output, O_CLOEXEC) < 0)
         return cms_error_set(err, errno, "cannot make a pipe: %m");
-    signal(SIGCHLD, SIG_DFL);
     pid_t pid = fork();
     if (pid == 0) {
         dup2(input_fd, STDIN_FILENO);

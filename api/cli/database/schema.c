@@ -30,7 +30,6 @@ int schema_make(const char *config, const struct database_settings *settings)
     if ((!is_us && (!user || geteuid() != 0)) || process_find_program("cms-logmgrd", program, NULL) < 0)
         return 0;
     fflush(stdout);
-    signal(SIGCHLD, SIG_DFL);
     pid_t pid = fork();
     if (pid == 0)
         become_manager(program, config, is_us ? NULL : user);

@@ -42,7 +42,6 @@ static void copy_rows(FILE *rows, struct output *output, bool to_the_end)
 /* -1 after saying why. */
 static pid_t start_client(const char *const *argv, int output_fd)
 {
-    signal(SIGCHLD, SIG_DFL);
     pid_t pid = fork();
 
     if (pid < 0)

@@ -150,7 +150,6 @@ static int run(struct wishes *wishes)
     struct plan plan;
     struct cms_error err;
 
-    launch_fill_standard_descriptors();
     if (enter_stack(&stack, wishes->dir, &err) < 0)
         return command_fail("%s", err.text);
     if (settle_plan(&plan, wishes) != EXIT_DONE)

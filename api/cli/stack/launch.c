@@ -7,7 +7,6 @@
 #include "cli/stack/daemons.h"
 #include "cli/stack/mariadb.h"
 
-#include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -96,16 +95,6 @@ static int settle_files(const struct stack *stack, struct launch *wishes, struct
         (wishes->agent && stack_agent_configure(err) < 0))
         return -1;
     return mirrors_reconcile(stack, &wishes->mirrors, err);
-}
-
-void launch_fill_standard_descriptors(void)
-{
-    int fd;
-
-    while ((fd = open("/dev/null", O_RDWR)) >= 0 && fd <= STDERR_FILENO)
-        continue;
-    if (fd >= 0)
-        close(fd);
 }
 
 static int import_inventory(const struct stack *stack, const char *path, struct span text)

@@ -19,10 +19,6 @@ struct launch {
     int started;
 };
 
-/* Call it before opening any file. Were one of the three closed, a file would take its place, and be handed
- * to a daemon or written to. */
-void launch_fill_standard_descriptors(void);
-
 /* Returns an exit status, having said what went wrong. */
 int launch_stack(const struct stack *stack, struct launch *wishes);
 

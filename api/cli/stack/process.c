@@ -78,7 +78,6 @@ int process_start(struct process *process, const char *const *argv, int input_fd
     if (log_fd < 0)
         return cms_error_set(err, errno, "cannot open the stack's %s: %m", log.text);
     process->log_start = lseek(log_fd, 0, SEEK_END);
-    signal(SIGCHLD, SIG_DFL); /* were it ignored, we could not learn how the child ended */
     process->pid = fork();
     if (process->pid == 0)
         become(process->name, argv, input_fd, log_fd);

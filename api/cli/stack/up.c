@@ -137,7 +137,6 @@ int command_up(int argc, char **argv)
         return command_misuse("unexpected argument '%s'", argv[optind]);
     if (has_duplicate(&wishes.ports))
         return command_misuse("syslog, RELP and HTTP need different ports");
-    launch_fill_standard_descriptors();
     /* First, since their paths count from the user's folder, and a bad file should start nothing. */
     int status = wishes.inventory ? node_import_read(wishes.inventory, &inventory) : EXIT_DONE;
     if (status == EXIT_DONE && wishes.rules)
