@@ -73,7 +73,7 @@ static void show_end(struct output *output, void *context)
 int listing_run(struct listing *listing, const struct listing_form *form)
 {
     struct run run = { listing, form };
-    const struct row_handler handler = { show_row, show_end, &run };
+    const struct row_handler handler = { show_row, show_end, &run, form->is_endless };
     struct cms *cms = session_open();
     struct output output;
     struct cms_error err;

@@ -39,6 +39,7 @@ struct listing_form {
     void (*row)(struct listing *listing, struct cms_row *row, struct output *output);
     void (*end)(struct listing *listing, struct output *output); /* may be NULL */
     bool reads_json;                                             /* row is called under --json too */
+    bool is_endless;                                             /* as in struct row_handler */
 };
 
 /* Asks, shows the answer, frees what the listing holds, and returns the exit status. */

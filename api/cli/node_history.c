@@ -182,7 +182,9 @@ static struct cms_stream *watch_from_now(struct cms *cms, const struct cms_query
 
 int command_node_watch(int argc, char **argv)
 {
-    static const struct listing_form form = { .ask = watch_from_now, .row = show_at_once };
+    static const struct listing_form form = { .ask = watch_from_now,
+                                              .row = show_at_once,
+                                              .is_endless = true };
 
     return run(argc, argv, &watch_syntax, &form);
 }

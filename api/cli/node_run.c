@@ -116,8 +116,8 @@ int node_show_results(struct cms_stream *stream, bool json, struct cms_error *er
     struct output output;
 
     output_open(&output, OUTPUT_DATA);
-    int status =
-        session_show(stream, err, &output, &(struct row_handler){ take_row, show_gathered, results });
+    int status = session_show(stream, err, &output,
+                              &(struct row_handler){ take_row, show_gathered, .context = results });
     for (size_t i = 0; i < results->texts.count; i++)
         nodeset_destroy(results->nodes[i]);
     free(results->nodes);

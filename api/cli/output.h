@@ -54,7 +54,11 @@ static inline bool output_is_open(const struct output *output)
     return output->errnum == 0;
 }
 
-/* Notices a reader that left, without writing. */
+enum {
+    OUTPUT_CHECK_MS = 250
+};
+
+/* Notices a reader that left, without writing. A command that may be idle for long calls it that often. */
 void output_check_reader(struct output *output);
 
 #endif

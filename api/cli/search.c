@@ -131,7 +131,7 @@ static int run(struct search *search, struct cms *cms)
     if (is_total)
         handler.row = show_total;
     else if (search->groups.key_count && search->form == FORM_TEXT)
-        handler = (struct row_handler){ groups_show_row, groups_show_rest, &search->groups };
+        handler = (struct row_handler){ groups_show_row, groups_show_rest, .context = &search->groups };
     output_open(&output, search->form != FORM_TEXT || is_total ? OUTPUT_DATA
                          : search->no_pager                    ? OUTPUT_TEXT
                                                                : OUTPUT_PAGED);

@@ -96,9 +96,10 @@ static int read_rows(struct cms_stream *stream, struct cms_error *err, struct ou
     enum {
         FLUSH_AFTER_MS = 50
     };
+    int idle_ms = handler->is_endless ? OUTPUT_CHECK_MS : -1;
 
     while (output_is_open(output)) {
-        int event = cms_stream_next(stream, buffer_len(&output->text) ? FLUSH_AFTER_MS : -1, err);
+        int event = cms_stream_next(stream, buffer_len(&output->text) ? FLUSH_AFTER_MS : idle_ms, err);
         if (event == CMS_END || event == CMS_FAILED)
             return event;
         *has_rows |= event == CMS_ROW;
@@ -106,6 +107,8 @@ static int read_rows(struct cms_stream *stream, struct cms_error *err, struct ou
             handler->row(cms_stream_row(stream), output, handler->context);
         else
             output_flush(output);
+        if (event == CMS_TIMEOUT && handler->is_endless)
+            output_check_reader(output);
         if (event == CMS_WARNING)
             command_warn("warning: %s", err->text);
     }

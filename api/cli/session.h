@@ -25,6 +25,7 @@ struct row_handler {
     void (*row)(struct cms_row *row, struct output *output, void *context);
     void (*end)(struct output *output, void *context); /* may be NULL; also called for a partial answer */
     void *context;
+    bool is_endless; /* the answer never ends, so an idle one looks whether its reader has left */
 };
 
 /* Shows a whole answer, and closes the stream and the output. A NULL stream is reported with err.

@@ -6,7 +6,7 @@
 #include "common/clock.h"
 
 /* How soon an idle tail saves a cursor that has moved, or notices that its reader has gone. */
-#define IDLE_INTERVAL (250 * USEC_PER_MSEC)
+#define IDLE_INTERVAL (OUTPUT_CHECK_MS * USEC_PER_MSEC)
 
 enum {
     OPTION_CURSOR = OPTION_AFTER_FILTER,

@@ -115,6 +115,13 @@ has_watched() {
     cms node note nid00000 "are you there" && test -s watched
 }
 
+test_expect_success 'a watch ends when its reader has left, without a further change' '
+    mkfifo changes && in_background sh -c "exec cms node watch >changes" && watch_pid=$! &&
+    in_background sh -c "exec cat changes >watched" && reader_pid=$! && wait_until has_watched &&
+    cms node note nid00000 "the last word" && wait_until grep "the last word" watched &&
+    kill $reader_pid && wait_until is_gone $watch_pid && wait $watch_pid && rm watched
+'
+
 test_expect_success 'reads, changes and a watch go on past a hung mirror' '
     in_background cms node watch --json >watched && wait_until has_watched &&
     kill -s STOP "$(daemon_pid stated-1)" &&
