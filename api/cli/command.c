@@ -104,17 +104,16 @@ static void add_options(struct option_table *table, const struct option *options
     }
 }
 
-static int refuse_option(int code, const char *word)
+/* word is the last that was finished, which within a cluster of letters is the one before. */
+static int refuse_option(const struct option_table *table, int code, const char *word)
 {
     if (code == ':')
         return command_misuse("option '%s' needs a value", word);
-    if (optopt && !span_starts_with(span_of(word), "--"))
-        return command_misuse("unknown option '-%c' (put -- before text that starts with a dash)", optopt);
-    if (optopt && strchr(word, '='))
-        return command_misuse("option '%.*s' takes no value", (int)strcspn(word, "="), word);
-    if (optopt)
-        return command_misuse("unknown option '-%c'", optopt);
-    return command_misuse("unknown or ambiguous option '%s'", word);
+    if (!optopt)
+        return command_misuse("unknown or ambiguous option '%s'", word);
+    if (command_option_name(table->rows, optopt))
+        return command_misuse("option '--%s' takes no value", command_option_name(table->rows, optopt));
+    return command_misuse("unknown option '-%c' (put -- before text that starts with a dash)", optopt);
 }
 
 static int print_help(const char *help)
@@ -138,7 +137,7 @@ int command_next_option(int argc, char **argv, const struct command_syntax *synt
     if (code == 'h')
         exit(print_help(syntax->help));
     if (code == '?' || code == ':')
-        exit(refuse_option(code, argv[optind - 1]));
+        exit(refuse_option(&table, code, argv[optind - 1]));
     return code;
 }
 

@@ -53,7 +53,7 @@ struct command_syntax {
  * the process after -h, --help or a bad option. */
 int command_next_option(int argc, char **argv, const struct command_syntax *syntax);
 
-/* The long name of the table's option with this code. */
+/* The long name of the table's option with this code, or NULL. */
 const char *command_option_name(const struct option *options, int code);
 
 /* First in main(): undoes what the caller may have left odd in descriptors and signals. */

@@ -61,6 +61,8 @@ static void take_option(struct tail *tail, int code)
         command_number("-n", 0, INT64_MAX);
         filter_options_add(tail->query, "limit", optarg);
     } else if (code == OPTION_CURSOR) {
+        if (!*optarg)
+            exit(command_misuse("--cursor needs a file"));
         tail->cursor_path = optarg;
     } else if (code == OPTION_FOLD) {
         tail->wants_fold = true;

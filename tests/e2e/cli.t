@@ -29,6 +29,9 @@ test_expect_success 'mistakes exit 2 and are named, with escapes as text' '
     test_expect_code 2 cms "se${ESC}[2J" 2>err && grep -F "se\x1b[2J" err &&
     test_expect_code 2 cms search --colour 2>err && grep -e --colour err &&
     test_expect_code 2 cms search --since 2>err && grep "needs a value" err &&
+    test_expect_code 2 cms search --since=1h -oops 2>err && grep "unknown option .-o. (put --" err &&
+    test_expect_code 2 cms search --count=3 2>err && grep "option .--count. takes no value" err &&
+    test_expect_code 2 cms tail --cursor "" 2>err && grep "needs a file" err &&
     test_expect_code 2 cms search -n many 2>err && grep many err &&
     test_expect_code 2 cms search --count --by host 2>err && grep exclude err &&
     test_expect_code 2 cms search --config absent.conf 2>err && grep absent.conf err
