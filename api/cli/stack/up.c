@@ -33,7 +33,7 @@ static const struct command_syntax syntax = {
     .help = "Usage: cms up [OPTION]...\n"
             "Start a private MariaDB and the daemons, on loopback, and wait until they answer.\n"
             "Run again, it starts only what is not running, with the settings in DIR/cms.conf.\n"
-            "It prints a link to the web page, with a token that can only read.\n\n"
+            "It prints a link to the web page, with a token of the role reader.\n\n"
             "  --dir DIR         the stack's folder (default: that of --config or $CMS_CONFIG,\n"
             "                    else ~/.local/state/cms)\n"
             "  --syslog-port N   for syslog over UDP and TCP\n"
