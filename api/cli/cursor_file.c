@@ -1,11 +1,11 @@
 #include "cli/cursor_file.h"
 
 #include "cli/command.h"
+#include "cli/whole_file.h"
 #include "common/clock.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -61,29 +61,12 @@ static int load(struct cursor_file *file)
     return result;
 }
 
-/* Writes the cursor beside the file, and then puts it in its place or, as a trial, removes it. */
-static int write_beside(struct cursor_file *file, bool keep)
-{
-    char *temporary;
-
-    if (asprintf(&temporary, "%s.XXXXXX", file->path) < 0)
-        return fail(file, "write");
-    int fd = mkostemp(temporary, O_CLOEXEC);
-    bool done = fd >= 0 && (!keep || (dprintf(fd, "%s\n", buffer_text(&file->cursor)) > 1 && fsync(fd) == 0 &&
-                                      rename(temporary, file->path) == 0));
-    int result = done ? 0 : fail(file, "write");
-    if (fd >= 0 && !(keep && done))
-        unlink(temporary);
-    if (fd >= 0)
-        close(fd);
-    free(temporary);
-    return result;
-}
-
 int cursor_file_open(struct cursor_file *file, const char *path)
 {
     *file = (struct cursor_file){ .path = path };
-    return load(file) < 0 ? -1 : write_beside(file, false);
+    if (load(file) < 0)
+        return -1;
+    return whole_file_try(path) < 0 ? fail(file, "write") : 0;
 }
 
 void cursor_file_release(struct cursor_file *file)
@@ -112,9 +95,17 @@ int64_t cursor_file_due_at(const struct cursor_file *file)
 
 int cursor_file_save(struct cursor_file *file)
 {
+    struct buffer line = { 0 };
+
     if (!file->changed)
         return 0;
     file->changed = false;
     file->saved_at = clock_steady();
-    return write_beside(file, true);
+    buffer_printf(&line, "%s\n", buffer_text(&file->cursor));
+    errno = ENOMEM;
+    bool is_saved = !file->cursor.failed && !line.failed &&
+                    whole_file_write(file->path, buffer_span(&line), 0600, true) == 0;
+    int result = is_saved ? 0 : fail(file, "write");
+    buffer_release(&line);
+    return result;
 }

@@ -1,13 +1,11 @@
 #include "cli/site/output_folder.h"
 
 #include "cli/command.h"
+#include "cli/whole_file.h"
 
 #include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 enum {
     MOST_NAMED = 10
@@ -41,37 +39,11 @@ static int compare(const char *path, struct span text)
     return result;
 }
 
-/* A failure that matters shows when the file is made. */
-static void make_parents(char *path)
-{
-    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        mkdir(path, 0755);
-        *slash = '/';
-    }
-}
-
-/* A reader sees the old file or the new one. */
+/* Not synced: there are thousands, and they can be generated again. */
 static int replace(const char *path, struct span text, mode_t mode)
 {
-    char draft[PATH_MAX];
-
-    if (snprintf(draft, sizeof(draft), "%s.XXXXXX", path) >= PATH_MAX) {
-        errno = ENAMETOOLONG;
-        return -1;
-    }
-    make_parents(draft);
-    int fd = mkstemp(draft);
-    if (fd < 0)
-        return -1;
-    errno = ENOSPC; /* for a short write */
-    bool is_whole = write(fd, text.data, text.len) == (ssize_t)text.len && fchmod(fd, mode) == 0;
-    if (close(fd) == 0 && is_whole && rename(draft, path) == 0)
-        return 0;
-    int cause = errno;
-    unlink(draft);
-    errno = cause;
-    return -1;
+    whole_file_make_parents(path);
+    return whole_file_write(path, text, mode, false);
 }
 
 static void tally(struct output_folder *folder, const char *path, enum likeness likeness)

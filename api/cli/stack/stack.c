@@ -2,6 +2,7 @@
 
 #include "cli/command.h"
 #include "cli/shell_word.h"
+#include "cli/whole_file.h"
 #include "common/config.h"
 
 #include <errno.h>
@@ -72,15 +73,11 @@ static int make_folder(const char *path, mode_t mode, struct cms_error *err)
     return cms_error_set(err, errno, "cannot make the folder %s: %m", path);
 }
 
-static int make_with_parents(char *path, struct cms_error *err)
+static int make_with_parents(const char *path, struct cms_error *err)
 {
     if (!*path)
         return cms_error_set(err, EINVAL, "the folder's name is empty");
-    for (char *slash = strchr(path + 1, '/'); slash && slash[1]; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        mkdir(path, 0755); /* a failure that matters shows below */
-        *slash = '/';
-    }
+    whole_file_make_parents(path);
     return make_folder(path, 0755, err);
 }
 
@@ -182,19 +179,9 @@ bool stack_has(const char *name)
 
 int stack_write(const char *name, struct span content, mode_t mode, struct cms_error *err)
 {
-    char draft[] = ".draft-XXXXXX";
-    int fd = mkostemp(draft, O_CLOEXEC);
-    int result = 0;
-
-    errno = fd < 0 ? errno : ENOSPC; /* the cause of a short write, which sets none */
-    if (fd < 0 || write(fd, content.data, content.len) != (ssize_t)content.len || fchmod(fd, mode) < 0 ||
-        fsync(fd) < 0 || rename(draft, name) < 0) {
-        result = cms_error_set(err, errno, "cannot write the stack's %s: %m", name);
-        unlink(draft);
-    }
-    if (fd >= 0)
-        close(fd);
-    return result;
+    if (whole_file_write(name, content, mode, true) < 0)
+        return cms_error_set(err, errno, "cannot write the stack's %s: %m", name);
+    return 0;
 }
 
 int stack_rewrite_config(struct span content, struct cms_error *err)
