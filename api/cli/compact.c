@@ -3,26 +3,13 @@
 #include "cli/session.h"
 #include "common/units.h"
 
-enum {
-    OPTION_JSON = OPTION_FIRST,
-    OPTION_TIMEOUT
-};
-
-static const struct option options[] = {
-    { "json", no_argument, NULL, OPTION_JSON },
-    { "timeout", required_argument, NULL, OPTION_TIMEOUT },
-    { 0 },
-};
-
-static const struct command_syntax syntax = {
-    .help = "Usage: cms compact [OPTION]...\n"
-            "Merge all stored blocks now, and give back the space. Returns when that is done.\n\n"
-            "      --json         the result as an object\n"
-            "      --timeout AGE  give up on a daemon that is silent for this long\n\n"
-            "Example:\n"
-            "  cms import /var/log/messages-*.gz && cms compact\n",
-    .options = options,
-};
+static const char help[] =
+    "Usage: cms compact [OPTION]...\n"
+    "Merge all stored blocks now, and give back the space. Returns when that is done.\n\n"
+    "      --json         the result as an object\n"
+    "      --timeout AGE  give up on a daemon that is silent for this long\n\n"
+    "Example:\n"
+    "  cms import /var/log/messages-*.gz && cms compact\n";
 
 static void add_state(struct buffer *out, int64_t blocks, int64_t bytes)
 {
@@ -43,21 +30,12 @@ static void show_result(struct cms_row *row, struct output *output, void *contex
 
 int command_compact(int argc, char **argv)
 {
-    struct row_handler handler = { .row = show_result };
+    bool json = session_read_options(argc, argv, help);
+    const struct row_handler handler = { .row = json ? session_show_json : show_result };
     struct output output;
     struct cms_error err;
-    int code;
-
-    while ((code = command_next_option(argc, argv, &syntax)) != -1) {
-        if (code == OPTION_JSON)
-            handler.row = session_show_json;
-        else
-            session_take_timeout();
-    }
-    if (optind < argc)
-        return command_misuse("unexpected '%s'", argv[optind]);
-
     struct cms *cms = session_open();
+
     if (!cms)
         return EXIT_TROUBLE;
     output_open(&output, OUTPUT_DATA);

@@ -9,12 +9,10 @@
 #include <errno.h>
 
 enum {
-    OPTION_STATE = OPTION_FIRST,
+    OPTION_STATE = OPTION_AFTER_SESSION,
     OPTION_REASON,
     OPTION_SOURCE,
-    OPTION_ATTR,
-    OPTION_JSON,
-    OPTION_TIMEOUT
+    OPTION_ATTR
 };
 
 enum {
@@ -30,11 +28,6 @@ static const struct option set_options[] = {
     { 0 },
 };
 static const struct option clear_options[] = { { "source", required_argument, NULL, OPTION_SOURCE }, { 0 } };
-static const struct option shared_options[] = {
-    { "json", no_argument, NULL, OPTION_JSON },
-    { "timeout", required_argument, NULL, OPTION_TIMEOUT },
-    { 0 },
-};
 
 #define SHARED_HELP                                                                                          \
     "      --json         the answer as an object\n"                                                         \
@@ -50,7 +43,7 @@ static const struct command_syntax set_syntax = {
             "      --attr K=V     an attribute, or the type; K= removes it\n" SHARED_HELP "Example:\n"
             "  cms node set 'nid[00017-00020]' --state drain --reason 'bad DIMM'\n",
     .options = set_options,
-    .more_options = shared_options,
+    .more_options = session_options,
 };
 
 static const struct command_syntax clear_syntax = {
@@ -59,14 +52,14 @@ static const struct command_syntax clear_syntax = {
             "      --source S     whose, if not admin's; cms node show lists them\n" SHARED_HELP "Example:\n"
             "  cms node clear nid00017 --source hardware\n",
     .options = clear_options,
-    .more_options = shared_options,
+    .more_options = session_options,
 };
 
 static const struct command_syntax note_syntax = {
     .help = "Usage: cms node note [OPTION]... NODESET TEXT...\n"
             "Add a note to the history of nodes.\n\n" SHARED_HELP "Example:\n"
             "  cms node note nid00017 'DIMM B3 replaced, ticket 4471'\n",
-    .more_options = shared_options,
+    .more_options = session_options,
 };
 
 struct request {
@@ -80,12 +73,10 @@ struct request {
 
 static void take_option(struct request *request, int code)
 {
-    if (code == OPTION_JSON)
-        request->json = true;
-    else if (code == OPTION_TIMEOUT)
-        session_take_timeout();
-    else if (code != OPTION_ATTR)
-        request->settings[code - OPTION_FIRST] = optarg;
+    if (session_take_option(code, &request->json))
+        return;
+    if (code != OPTION_ATTR)
+        request->settings[code - OPTION_AFTER_SESSION] = optarg;
     else if (optarg[0] == '=' || !strchr(optarg, '='))
         exit(command_misuse("--attr takes KEY=VALUE, not '%s'", optarg));
     else
@@ -103,8 +94,8 @@ static void parse(struct request *request, int argc, char **argv)
         exit(command_misuse("unexpected '%s' (join nodes with commas, and quote a reason)", argv[optind]));
     if (request->syntax == &note_syntax && optind == argc)
         exit(command_misuse("give the note's TEXT after the NODESET"));
-    if (request->syntax == &set_syntax && !request->settings[OPTION_STATE - OPTION_FIRST] &&
-        !request->settings[OPTION_REASON - OPTION_FIRST] && !buffer_len(&request->attrs))
+    if (request->syntax == &set_syntax && !request->settings[OPTION_STATE - OPTION_AFTER_SESSION] &&
+        !request->settings[OPTION_REASON - OPTION_AFTER_SESSION] && !buffer_len(&request->attrs))
         exit(command_misuse("give --state, --reason or --attr"));
     for (int i = optind; i < argc; i++)
         buffer_printf(&request->note, "%s%s", i > optind ? " " : "", argv[i]);

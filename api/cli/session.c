@@ -1,6 +1,5 @@
 #include "cli/session.h"
 
-#include "cli/command.h"
 #include "common/clock.h"
 
 #include <errno.h>
@@ -9,6 +8,17 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <unistd.h>
+
+enum {
+    OPTION_JSON = OPTION_FIRST,
+    OPTION_TIMEOUT
+};
+
+const struct option session_options[] = {
+    { "json", no_argument, NULL, OPTION_JSON },
+    { "timeout", required_argument, NULL, OPTION_TIMEOUT },
+    { 0 },
+};
 
 static int timeout_ms;
 static volatile sig_atomic_t stop_signal;
@@ -21,6 +31,26 @@ void session_take_timeout(void)
     if (timeout < 1)
         exit(command_misuse("--timeout must be at least 1ms"));
     timeout_ms = timeout < INT_MAX ? (int)timeout : INT_MAX;
+}
+
+bool session_take_option(int code, bool *json)
+{
+    *json |= code == OPTION_JSON;
+    if (code == OPTION_TIMEOUT)
+        session_take_timeout();
+    return code == OPTION_JSON || code == OPTION_TIMEOUT;
+}
+
+bool session_read_options(int argc, char **argv, const char *help)
+{
+    const struct command_syntax syntax = { .help = help, .options = session_options };
+    bool json = false;
+
+    for (int code; (code = command_next_option(argc, argv, &syntax)) != -1;)
+        session_take_option(code, &json);
+    if (optind < argc)
+        exit(command_misuse("unexpected '%s'", argv[optind]));
+    return json;
 }
 
 struct cms *session_open(void)

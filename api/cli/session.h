@@ -2,12 +2,26 @@
 #ifndef CLI_SESSION_H
 #define CLI_SESSION_H
 
+#include "cli/command.h"
 #include "cli/output.h"
 
 #include <cms/cms.h>
 
 /* The --timeout that was just parsed. */
 void session_take_timeout(void);
+
+/* --json and --timeout, for a command that gets one answer. Its own codes start at OPTION_AFTER_SESSION. */
+extern const struct option session_options[];
+
+enum {
+    OPTION_AFTER_SESSION = OPTION_FIRST + 2
+};
+
+/* Returns whether the option that was just parsed is one of those, and takes it if so. */
+bool session_take_option(int code, bool *json);
+/* For a command with nothing else: reads all its arguments, and returns whether --json is among them. A
+ * mistake ends the process. */
+bool session_read_options(int argc, char **argv, const char *help);
 
 /* NULL after saying why. */
 struct cms *session_open(void);

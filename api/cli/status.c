@@ -7,31 +7,18 @@
 #include <jansson.h>
 
 enum {
-    OPTION_JSON = OPTION_FIRST,
-    OPTION_TIMEOUT
-};
-
-enum {
     LONG_LAG_SECONDS = 10,
     YEAR_SECONDS = 365 * 86400
 };
 
-static const struct option options[] = {
-    { "json", no_argument, NULL, OPTION_JSON },
-    { "timeout", required_argument, NULL, OPTION_TIMEOUT },
-    { 0 },
-};
-
-static const struct command_syntax syntax = {
-    .help = "Usage: cms status [OPTION]...\n"
-            "Show each daemon's health, rates, lag, drops and sizes.\n"
-            "The exit status is 2 if a daemon or the database cannot be reached, or access is denied.\n\n"
-            "      --json         an object for each daemon\n"
-            "      --timeout AGE  give up on a daemon that is silent for this long\n\n"
-            "Example:\n"
-            "  cms status --json | jq -r '.problems[]'\n",
-    .options = options,
-};
+static const char help[] =
+    "Usage: cms status [OPTION]...\n"
+    "Show each daemon's health, rates, lag, drops and sizes.\n"
+    "The exit status is 2 if a daemon or the database cannot be reached, or access is denied.\n\n"
+    "      --json         an object for each daemon\n"
+    "      --timeout AGE  give up on a daemon that is silent for this long\n\n"
+    "Example:\n"
+    "  cms status --json | jq -r '.problems[]'\n";
 
 enum unit {
     UNIT_COUNT,
@@ -333,22 +320,12 @@ static void show_daemon(struct cms_row *row, struct output *output, void *contex
 
 int command_status(int argc, char **argv)
 {
-    struct status status = { 0 };
+    struct status status = { .json = session_read_options(argc, argv, help) };
     const struct row_handler handler = { .row = show_daemon, .context = &status };
     struct output output;
     struct cms_error err;
-    int code;
-
-    while ((code = command_next_option(argc, argv, &syntax)) != -1) {
-        if (code == OPTION_JSON)
-            status.json = true;
-        else
-            session_take_timeout();
-    }
-    if (optind < argc)
-        return command_misuse("unexpected '%s'", argv[optind]);
-
     struct cms *cms = session_open();
+
     if (!cms)
         return EXIT_TROUBLE;
     output_open(&output, status.json ? OUTPUT_DATA : OUTPUT_TEXT);

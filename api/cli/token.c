@@ -177,23 +177,6 @@ static void show_revoked(struct listing *listing, struct output *output)
     output_end_line(output);
 }
 
-static const struct verb {
-    const char *name;
-    const struct command_syntax *syntax;
-    bool needs_name;
-    struct listing_form form;
-} verbs[] = {
-    { "create", &create_syntax, true, { .ask = cms_token_create, .row = show_secret, .end = show_written } },
-    { "list",
-      &list_syntax,
-      false,
-      { .ask = cms_tokens,
-        .header = "NAME ROLE CREATED BY EXPIRES STATE NODES",
-        .row = gather_row,
-        .end = show_group } },
-    { "revoke", &revoke_syntax, true, { .ask = cms_token_revoke, .row = skip_row, .end = show_revoked } },
-};
-
 /* Before any token is made. */
 static int open_dir(struct token_listing *tokens)
 {
@@ -205,56 +188,70 @@ static int open_dir(struct token_listing *tokens)
     return EXIT_DONE;
 }
 
-static int run_verb(const struct verb *verb, int argc, char **argv)
+static int run(int argc, char **argv, const struct command_syntax *syntax, const struct listing_form *form)
 {
-    struct token_listing tokens = { .listing.no_pager = verb->needs_name };
+    bool needs_name = syntax != &list_syntax;
+    struct token_listing tokens = { .listing.no_pager = needs_name };
 
-    for (int code; (code = command_next_option(argc, argv, verb->syntax)) != -1;) {
+    for (int code; (code = command_next_option(argc, argv, syntax)) != -1;) {
         if (code == OPTION_DIR)
             tokens.dir = optarg;
         else
-            listing_take_option(&tokens.listing, verb->syntax, code);
+            listing_take_option(&tokens.listing, syntax, code);
     }
     if (optind + 1 < argc)
         exit(command_misuse("unexpected '%s'", argv[optind + 1]));
-    if (optind == argc && verb->needs_name)
+    if (optind == argc && needs_name)
         exit(command_misuse("name the token"));
     if (tokens.dir && open_dir(&tokens) != EXIT_DONE)
         exit(EXIT_TROUBLE);
     if (optind < argc)
         listing_add(&tokens.listing, "name", argv[optind]);
-    int status = listing_run(&tokens.listing, &verb->form);
+    int status = listing_run(&tokens.listing, form);
     if (tokens.dir)
         close(tokens.dir_fd);
     return tokens.has_failed ? EXIT_TROUBLE : status;
 }
 
+static int create(int argc, char **argv)
+{
+    static const struct listing_form form = { .ask = cms_token_create,
+                                              .row = show_secret,
+                                              .end = show_written };
+
+    return run(argc, argv, &create_syntax, &form);
+}
+
+static int list(int argc, char **argv)
+{
+    static const struct listing_form form = { .ask = cms_tokens,
+                                              .header = "NAME ROLE CREATED BY EXPIRES STATE NODES",
+                                              .row = gather_row,
+                                              .end = show_group };
+
+    return run(argc, argv, &list_syntax, &form);
+}
+
+static int withdraw(int argc, char **argv)
+{
+    static const struct listing_form form = { .ask = cms_token_revoke, .row = skip_row, .end = show_revoked };
+
+    return run(argc, argv, &revoke_syntax, &form);
+}
+
 int command_token(int argc, char **argv)
 {
-    static const struct command_syntax syntax = {
-        .help = "Usage: cms token COMMAND [OPTION]...\n"
-                "Manage the bearer tokens that admit programs, agents and relays over TCP.\n\n"
-                "  create NAME  make a token, or one for each node of a set\n"
-                "  list [NAME]  show them, without their secrets\n"
-                "  revoke NAME  end them\n\n"
-                "cms token COMMAND --help has a command's options.\n\n"
-                "Example:\n"
-                "  cms token create grafana --role reader --expires 90d\n",
-        .in_order = 1,
+    static const struct subcommand commands[] = {
+        { "create", create }, { "list", list }, { "revoke", withdraw }, { 0 }
     };
-    char title[32];
+    static const char help[] = "Usage: cms token COMMAND [OPTION]...\n"
+                               "Manage the bearer tokens that admit programs, agents and relays over TCP.\n\n"
+                               "  create NAME  make a token, or one for each node of a set\n"
+                               "  list [NAME]  show them, without their secrets\n"
+                               "  revoke NAME  end them\n\n"
+                               "cms token COMMAND --help has a command's options.\n\n"
+                               "Example:\n"
+                               "  cms token create grafana --role reader --expires 90d\n";
 
-    command_next_option(argc, argv, &syntax);
-    if (optind == argc)
-        return command_misuse("name a command: create, list or revoke");
-    argc -= optind;
-    argv += optind;
-    for (size_t i = 0; i < ARRAY_SIZE(verbs); i++) {
-        if (strcmp(argv[0], verbs[i].name) == 0) {
-            snprintf(title, sizeof(title), "token %s", verbs[i].name);
-            command_begin(title);
-            return run_verb(&verbs[i], argc, argv);
-        }
-    }
-    return command_misuse("unknown command '%s'", argv[0]);
+    return command_run_subcommand(argc, argv, help, commands);
 }

@@ -6,15 +6,7 @@
 #include "cli/trigger/trigger.h"
 
 enum {
-    OPTION_JSON = OPTION_FIRST,
-    OPTION_TIMEOUT,
-    OPTION_FOR
-};
-
-static const struct option common_options[] = {
-    { "json", no_argument, NULL, OPTION_JSON },
-    { "timeout", required_argument, NULL, OPTION_TIMEOUT },
-    { 0 },
+    OPTION_FOR = OPTION_AFTER_SESSION
 };
 
 /* unmute takes those after the first. */
@@ -28,13 +20,11 @@ static const struct option mute_options[] = {
     "      --json           the result as an object\n"                                                       \
     "      --timeout AGE    give up on a daemon that is silent for this long\n\n"
 
-static const struct command_syntax reload_syntax = {
-    .help = "Usage: cms trigger reload [OPTION]...\n"
-            "Make the daemon read its rule files again. Caps, mutes and suppressions are kept.\n"
-            "If a file is bad, the old rules stay in force.\n\n" COMMON_HELP "Example:\n"
-            "  cms trigger check /etc/cms/rules && cms trigger reload\n",
-    .options = common_options,
-};
+static const char reload_help[] =
+    "Usage: cms trigger reload [OPTION]...\n"
+    "Make the daemon read its rule files again. Caps, mutes and suppressions are kept.\n"
+    "If a file is bad, the old rules stay in force.\n\n" COMMON_HELP "Example:\n"
+    "  cms trigger check /etc/cms/rules && cms trigger reload\n";
 
 static const struct command_syntax mute_syntax = {
     .help = "Usage: cms trigger mute NAME --for AGE [OPTION]...\n"
@@ -43,7 +33,7 @@ static const struct command_syntax mute_syntax = {
             "  -w, --nodes NODESET  only for these nodes\n" COMMON_HELP "Example:\n"
             "  cms trigger mute node-silent -w c4-2 --for 4h\n",
     .options = mute_options,
-    .more_options = common_options,
+    .more_options = session_options,
 };
 
 static const struct command_syntax unmute_syntax = {
@@ -52,7 +42,7 @@ static const struct command_syntax unmute_syntax = {
             "  -w, --nodes NODESET  only that of these nodes\n" COMMON_HELP "Example:\n"
             "  cms trigger unmute node-silent -w c4-2\n",
     .options = mute_options + 1,
-    .more_options = common_options,
+    .more_options = session_options,
 };
 
 struct request {
@@ -64,11 +54,9 @@ struct request {
 static void read_options(int argc, char **argv, const struct command_syntax *syntax, struct request *request)
 {
     for (int code; (code = command_next_option(argc, argv, syntax)) != -1;) {
-        if (code == OPTION_JSON) {
-            request->json = true;
-        } else if (code == OPTION_TIMEOUT) {
-            session_take_timeout();
-        } else if (code == OPTION_FOR) {
+        if (session_take_option(code, &request->json))
+            continue;
+        if (code == OPTION_FOR) {
             request->ends_mute = command_duration("--for") == 0;
             request->duration = optarg;
         } else if (*optarg) {
@@ -125,10 +113,7 @@ static int send_request(struct request *request)
 
 int command_trigger_reload(int argc, char **argv)
 {
-    struct request request = { 0 };
-
-    read_options(argc, argv, &reload_syntax, &request);
-    return optind < argc ? command_misuse("unexpected '%s'", argv[optind]) : send_request(&request);
+    return send_request(&(struct request){ .json = session_read_options(argc, argv, reload_help) });
 }
 
 static int mute(int argc, char **argv, const struct command_syntax *syntax, struct request request)
