@@ -5,6 +5,7 @@ import { amount } from './format.js';
 import { link, quiet } from './widgets.js';
 
 const MANY_NODES = 2000;
+const SLOT_ROWS = 4;
 const HINT = 'Nodes. The arrow keys move, and Enter opens one.';
 const natural = new Intl.Collator('en', { numeric: true }).compare;
 /** @type {Map<string, number[]>} */
@@ -23,6 +24,15 @@ function groupBy(nodes, key) {
             groups.set(name, [node]);
     }
     return [...groups].sort(([a], [b]) => Number(!a) - Number(!b) || natural(a, b));
+}
+
+/**
+ * Plain columns, because thousands of CSS grids are slow to lay out.
+ * @param {ClusterNode[]} blade
+ */
+function columnsOf(blade) {
+    blade.sort((a, b) => natural(a.cname ?? a.name, b.cname ?? b.name));
+    return Array.from({ length: Math.ceil(blade.length / SLOT_ROWS) }, (_, at) => blade.slice(at * SLOT_ROWS, (at + 1) * SLOT_ROWS));
 }
 
 /**
@@ -55,8 +65,8 @@ export function createFloor(nodes, point) {
     /** @param {string} cabinet @param {string} name @param {ClusterNode[]} members */
     const chassis = (cabinet, name, members) => h('div', { class: 'chassis' },
         name && h('span', { class: 'label' }, name.startsWith(cabinet) ? name.slice(cabinet.length) : name),
-        groupBy(members, 'slot').map(([slot, blade]) => h('div', { class: slot ? 'slot' : 'loose' },
-            cellsOf(slot ? blade.sort((a, b) => natural(a.cname ?? a.name, b.cname ?? b.name)) : blade))));
+        groupBy(members, 'slot').map(([slot, blade]) => !slot ? h('div', { class: 'loose' }, cellsOf(blade))
+            : columnsOf(blade).map(column => h('div', { class: 'slot' }, cellsOf(column)))));
 
     const element = h('div', { class: nodes.length > MANY_NODES ? 'floor dense' : 'floor', role: 'group', 'aria-label': HINT },
         groupBy(nodes, 'cabinet').map(([name, members]) => h('div', { class: name ? 'cabinet' : 'cabinet unplaced' },

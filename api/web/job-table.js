@@ -28,8 +28,8 @@ export const runTime = job => job.start && (job.end || (job.state === 'RUNNING' 
 export const jobTable = jobs => table([...jobs].reverse(), [
     ['Job', job => link(address('job', { id: jobName(job), start: job.start }), jobName(job))],
     ['Name', job => job.name, 'wrap'],
-    ['User', job => job.user, 'wrap'],
-    ['State', jobState],
+    ['User', job => job.user, 'wrap minor'],
+    ['State', jobState, 'folds'],
     ['Started', job => when(job.start), 'minor'],
     ['Ran', runTime, 'number'],
     ['Nodes', job => nodesLink(job.nodes), 'grow minor'],

@@ -28,6 +28,7 @@ export function failure(error, retry) {
 export async function fill(element, page, load, render, everyMs) {
     const notices = h('div');
     const content = h('div', {}, h('p', { class: 'loading' }, 'Loading…'));
+    /** @type {{ at: number, json: string, data?: Data }} */
     let shown = { at: 0, json: '' };
     let noticed = '';
 
@@ -44,13 +45,13 @@ export async function fill(element, page, load, render, everyMs) {
 
     /** @param {Data} data */
     function show(data) {
-        const json = everyMs ? JSON.stringify(data) : '';
+        const json = everyMs && data !== shown.data ? JSON.stringify(data) : shown.json;
         const mark = content.contains(document.activeElement) ? focusMark() : '';
         if (!shown.at || json !== shown.json) {
             put(content, render(data));
             refocus(mark);
         }
-        shown = { at: now(), json };
+        shown = { at: now(), json, data };
     }
 
     async function refresh() {

@@ -3,7 +3,8 @@ import { timeAxis } from './axis.js';
 import { h, setShares } from './dom.js';
 import { SECOND, clock, now, parseTime } from './format.js';
 
-const LANES = [['job', 'Scheduler'], ['state', 'Node states'], ['hardware', 'Hardware'], ['warning', 'Warnings'], ['trace', 'Traces']];
+const LANES = [['job', 'Scheduler'], ['state', 'Node states'], ['hardware', 'Node health'], ['warning', 'Warnings'],
+    ['trace', 'Traces']];
 const MARGIN = 0.02;
 
 /**

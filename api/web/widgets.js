@@ -67,8 +67,11 @@ export const when = stamp => stamp && h('time', { datetime: stamp, title: ago(st
 /** @param {string} state */
 export const swatch = state => h('span', { class: 'cell', 'data-look': state, 'aria-hidden': 'true' });
 
-/** @param {string | undefined} state */
-export const nodeState = state => state && h('span', { class: 'state' }, swatch(state), state);
+/** @param {ClusterNode} node */
+export const stateLook = node => node.state === 'up' && node.jobs?.length ? 'busy' : node.state;
+
+/** @param {string | undefined} state @param {string} [look] */
+export const nodeState = (state, look) => state && h('span', { class: 'state' }, swatch(look ?? state), state);
 
 /** @param {string | undefined} nodes a node set */
 export const nodesLink = nodes => nodes && h('a', {

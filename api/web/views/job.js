@@ -58,7 +58,7 @@ function story(job, signal) {
     }
     if (job.first_failure)
         lines.forEach((element, event) => element.classList.toggle('chosen', Boolean(event.first_failure)));
-    return section(['Timeline ', quiet('like lines are folded into the first')],
+    return section(['Timeline ', quiet('similar lines are folded into the first; dots run to the last')],
         (job.start || events.length > 0) && timeline(job, events, choose),
         hidden > 0 && notice('warning', `This is partial: ${amount(hidden, 'more event')} can be found in the job's log.`),
         events.length ? lineList([...lines.values()]) : empty('The log has no events for this job.'));

@@ -7,11 +7,12 @@ import { MINUTE, ago, amount, now, number, zone } from '../format.js';
 import { fill } from '../panel.js';
 import {
     NODE_STATES, choices, empty, facts, field, form, heading, hostLink, input, jobLink, link, meter, nodeState, nodesLink, quiet,
-    ranges, section, swatch, table,
+    ranges, section, stateLook, swatch, table,
 } from '../widgets.js';
 
 const REFRESH_MS = 5000;
 const MOST_LISTED = 15;
+const GRAVEST_FIRST = ['down', 'drain', 'suspect', 'unknown', 'maint'];
 const ERROR_LEVELS = ['none', '1–9', '10–99', '100–999', '1,000 or more'];
 
 /**
@@ -24,8 +25,16 @@ const ERROR_LEVELS = ['none', '1–9', '10–99', '100–999', '1,000 or more'];
 
 /** @param {number} count */
 const errorLevel = count => count ? Math.min(String(count).length, ERROR_LEVELS.length - 1) : 0;
-/** @param {ClusterNode} node */
-const stateLook = node => node.state === 'up' && node.jobs?.length ? 'busy' : node.state;
+
+/**
+ * The nodes and their floor outlive the view, so that another colouring neither reads nor builds them again.
+ * @type {{ summary: string, at: number, nodes: ClusterNode[] }}
+ */
+let known = { summary: '', at: 0, nodes: [] };
+/** @type {{ places: string, floor: ReturnType<typeof createFloor> } | undefined} */
+let built;
+/** @type {(index: number) => void} */
+let point = () => undefined;
 
 /**
  * The summary is small. The nodes and the errors are read again only when it changes, or after a minute.
@@ -34,17 +43,19 @@ const stateLook = node => node.state === 'up' && node.jobs?.length ? 'busy' : no
 function surveyor(params, since) {
     /** @type {Survey | undefined} */
     let last;
-    let lastAt = 0;
     return async (/** @type {import('../api.js').Get} */ get) => {
         const summary = await get('nodes', { summary: 1 });
-        if (last && JSON.stringify(summary) === JSON.stringify(last.summary) && now() - lastAt < MINUTE)
+        const isFresh = JSON.stringify(summary) === known.summary && now() - known.at < MINUTE;
+        if (last && isFresh)
             return last;
         const [nodes, errors, chosen] = await Promise.all([
-            get('nodes'),
+            isFresh ? known.nodes : get('nodes'),
             since ? get('search', { severity: 'err', since, tz: zone, by: 'host' }) : [],
             params.has('nodes') ? get('nodes', only(params, ['nodes'])) : undefined,
         ]);
-        lastAt = now();
+        // An answer that was cut short, as by leaving the view, must not pass for the whole machine.
+        if (!isFresh && nodes.length === summary.reduce((count, item) => count + item.count, 0))
+            known = { summary: JSON.stringify(summary), at: now(), nodes };
         last = { nodes, summary, errors, chosen: chosen?.map(node => node.name) };
         return last;
     };
@@ -52,7 +63,7 @@ function surveyor(params, since) {
 
 /** @param {NodeSummary[]} summary */
 function notUp(summary) {
-    const items = summary.filter(item => item.state !== 'up');
+    const items = GRAVEST_FIRST.flatMap(state => summary.filter(item => item.state === state));
     return section('Not up', !items.length ? h('p', { class: 'quiet' }, 'Every node is up.') : [
         h('ul', { class: 'attention' }, items.slice(0, MOST_LISTED).map(item => h('li', {},
             h('div', {}, nodeState(item.state), nodesLink(item.nodes)),
@@ -76,7 +87,7 @@ const mostErrors = (errors, since) => section('Most errors', !errors.length ? h(
 /** @param {ClusterNode} node @param {Child} errors */
 const glance = (node, errors) => facts([
     ['Node', [link(address('node', { name: nodeSetOf(node.name) }), node.name), ' ', quiet(node.cname)]],
-    ['State', nodeState(node.state)],
+    ['State', nodeState(node.state, stateLook(node))],
     ['Reason', node.reason],
     ['Jobs', node.jobs?.length ? h('span', { class: 'links' }, node.jobs.map(jobLink)) : quiet('none')],
     ['Errors', errors],
@@ -86,8 +97,8 @@ const glance = (node, errors) => facts([
 function legend(looks, byErrors) {
     const keys = byErrors ? ERROR_LEVELS.map((name, level) => [`errors-${level}`, name])
         : [['busy', 'up, in a job'], ...NODE_STATES.map(state => [state, state === 'up' ? 'up, idle' : state])];
-    return h('p', { class: 'legend' }, byErrors && quiet('Lines of err or worse:'), keys.map(([look, name]) =>
-        h('span', {}, swatch(look), name, ' ', quiet(number(looks.filter(other => other === look).length)))));
+    return h('p', { class: 'legend' }, byErrors && quiet('Errors logged by a node:'), keys.map(([look, name]) =>
+        h('span', {}, swatch(look), name, ' ', quiet(`(${number(looks.filter(other => other === look).length)})`))));
 }
 
 /** @param {Page} page */
@@ -96,10 +107,6 @@ export function showMap(page) {
     const since = byErrors ? page.params.get('since') ?? '1h' : '';
     const params = changed(page.params, { since });
     const content = h('div'), pointed = h('div', { class: 'glance' }, quiet('Point at a node, or Tab to the map and use the arrow keys.'));
-    /** @type {{ places: string, floor: ReturnType<typeof createFloor> } | undefined} */
-    let built;
-    /** @type {(index: number) => void} */
-    let point = () => undefined;
 
     /** @param {Survey} survey */
     function render({ nodes, summary, errors, chosen }) {

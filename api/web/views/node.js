@@ -7,7 +7,9 @@ import { barsWanted, histogramChart } from '../histogram.js';
 import { jobTable } from '../job-table.js';
 import { line, lineList } from '../lines.js';
 import { fill } from '../panel.js';
-import { actions, empty, facts, heading, hostLink, jobLink, link, nodeState, nodesLink, quiet, section, table, when } from '../widgets.js';
+import {
+    actions, empty, facts, heading, hostLink, jobLink, link, nodeState, nodesLink, quiet, section, stateLook, table, when,
+} from '../widgets.js';
 
 const REFRESH_MS = 10000;
 const MOST_NODES = 200;
@@ -27,7 +29,7 @@ function oneNode(node) {
     const opinions = node.opinions ?? [], readings = node.readings ?? [];
     return h('div', { class: 'columns' },
         facts([
-            ['State', [nodeState(node.state), node.since && [' ', quiet('since ', when(node.since))]]],
+            ['State', [nodeState(node.state, stateLook(node)), node.since && [' ', quiet('since ', when(node.since))]]],
             ['Reason', node.reason],
             ['Running', jobsOf(node) ?? quiet('no job')],
             ['Place', node.cname ?? [node.cabinet, node.chassis, node.slot].filter(Boolean).join(' · ')],
@@ -53,8 +55,8 @@ function manyNodes(nodes) {
     return section([amount(nodes.length, 'node'), ' ',
         nodes.length > MOST_NODES && quiet(`the first ${MOST_NODES}; any that are not up come first`)],
     h('div', { class: 'scrolls' }, table(notUpFirst.slice(0, MOST_NODES), [
-        ['Node', node => hostLink(node.name)], ['Place', node => node.cname, 'minor'], ['State', node => nodeState(node.state)],
-        ['Jobs', jobsOf], ['Reason', node => node.reason, 'grow']])));
+        ['Node', node => hostLink(node.name)], ['Place', node => node.cname, 'minor'],
+        ['State', node => nodeState(node.state, stateLook(node))], ['Jobs', jobsOf], ['Reason', node => node.reason, 'grow']])));
 }
 
 /** @param {NodeChange} change */
@@ -67,12 +69,12 @@ function whatChanged(change) {
         .get(change.kind) ?? change.kind;
 }
 
-/** @param {NodeChange[]} changes */
-const historyTable = changes => !changes.length ? none('Nothing has changed.') : [
+/** @param {NodeChange[]} changes @param {boolean} ofMany */
+const historyTable = (changes, ofMany) => !changes.length ? none('Nothing has changed.') : [
     h('div', { class: 'scrolls' }, table([...changes].reverse(), [
-        ['Time', change => when(change.time)],
-        ['Node', change => hostLink(change.name), 'minor'],
-        ['Change', whatChanged],
+        ['Time', change => when(change.time), 'folds'],
+        ['Node', change => hostLink(change.name), ofMany ? '' : 'needless'],
+        ['Change', whatChanged, 'folds'],
         ['By', author, 'minor'],
         ['Why', change => [change.note ?? change.reason, change.evidence && h('div', { class: 'evidence' }, change.evidence)], 'grow'],
     ])),
@@ -103,7 +105,8 @@ export function showNode(page) {
         }, ({ found, changes, jobs }) => {
             noteSimulation(found);
             return [
-                found.length > 0 && [found.length > 1 ? manyNodes(found) : oneNode(found[0]), section('History', historyTable(changes))],
+                found.length > 1 ? manyNodes(found) : found.map(oneNode),
+                found.length > 0 && section('History', historyTable(changes, found.length > 1)),
                 section('Latest jobs', jobs.length ? jobTable(jobs) : none('No job is known to have run here.')),
             ];
         }, REFRESH_MS),

@@ -60,14 +60,15 @@ function nothingFound(params) {
     const times = only(params, ['since', 'until']), others = changed(filtersOf(params), { since: '', until: '' });
     if (params.has('new'))
         return empty('No pattern is new in this time.', link(address('search', params, { new: '' }), 'Show all patterns'));
+    const howToLog = ['Send syslog to the manager, or try ', h('code', {}, 'cms log hello'), ' or ', h('code', {}, 'cms import FILE'), '.'];
     if (String(times) || String(others))
         return empty(String(others) ? 'No lines match.' : 'No lines in this time.', actions(
             String(times) && link(address('search', params, { since: '', until: '' }), 'Search all time'),
             String(others) && link(address('search', times), 'Clear the filters'),
-            link(address('live', others), 'Wait for them live')));
+            link(address('live', others), 'Wait for them live')),
+        !String(others) && isReader() && h('p', {}, howToLog));
     return isReader()
-        ? empty('The log is empty.',
-            'Send syslog to the manager, or try ', h('code', {}, 'cms log hello'), ' or ', h('code', {}, 'cms import FILE'), '.')
+        ? empty('The log is empty.', howToLog)
         : empty('Your jobs have no lines.', 'Without a role you see only what was logged about your own jobs.');
 }
 

@@ -19,7 +19,7 @@ function intakeWords({ intake }) {
 /** @param {Status} status */
 const databaseWords = ({ store }) => store && (!store.connected
     ? `Away. ${amount(store.lag_records, 'record')} wait in the journal, and searches fail until it is back.`
-    : `Connected, with ${bytes(store.bytes)} for ${amount(store.days, 'day')}. ` +
+    : `Connected, and holding ${bytes(store.bytes)}. ` +
         (store.lag_seconds > 1 ? `Storing is ${duration(store.lag_seconds * SECOND)} behind.` : 'Storing keeps up.'));
 
 /** @param {Status} status */

@@ -163,6 +163,30 @@ class Page(unittest.TestCase):
         page.expect(".floor [title='n2: 2 errors'][data-look=errors-1].dimmed", [""])
         page.expect(".floor .cell:not(.dimmed)", ["", ""])
 
+    def test_the_map_follows_a_change_and_a_recolour_reads_no_nodes(self):
+        page.open("/map")
+        self.addCleanup(cms, "node", "set", "login", "--state", "up")
+        cms("node", "set", "login", "--state", "maint", "--reason", "new disk")
+        page.find(".floor [title='login: maint'][data-look=maint]")
+        page.expect(".attention .state", ["down", "maint"])
+        page.requests()
+        page.follow("Errors")
+        page.find(".floor [title='n3: 0 errors'][data-look=errors-0]")
+        asked = page.requests()
+        self.assertIn(f"{BASE}/v1/nodes?summary=1", asked)
+        self.assertNotIn(f"{BASE}/v1/nodes?", asked)
+        page.follow("State")
+        page.find(".floor [title='n2: down'][data-look=down]")
+
+    def test_no_view_is_wider_than_a_phone(self):
+        page.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride",
+                                    {"width": 390, "height": 800, "deviceScaleFactor": 1, "mobile": False})
+        self.addCleanup(page.driver.execute_cdp_cmd, "Emulation.clearDeviceMetricsOverride", {})
+        for view in ("/search", "/search?by=pattern", "/map", "/node?name=n2", "/jobs", "/job?id=7",
+                     "/triggers", "/status"):
+            page.open(view)
+            self.assertLessEqual(page.run("return document.documentElement.scrollWidth"), 390, view)
+
     def test_the_keys_reach_a_node_and_back_keeps_the_place(self):
         page.open("/map")
         page.find("#field-nodes").send_keys(Keys.TAB)
