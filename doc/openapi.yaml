@@ -18,7 +18,7 @@ servers:
     description: An address from a daemon's `listen` setting.
     variables:
       scheme: {default: https, enum: [https, http]}
-      address: {default: "localhost:8515"}
+      address: {default: "localhost:8514"}
 tags:
   - {name: logmgrd, description: "The log manager. It passes the routes of nodes and jobs on to a mirror."}
   - {name: stated, description: A state mirror.}
