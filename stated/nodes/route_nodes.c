@@ -68,12 +68,14 @@ int route_select_nodes(struct answer *answer, const struct node_table *table, bo
     return result;
 }
 
-static int read_states(struct listing *listing, struct cms_error *err)
+static int read_filters(struct listing *listing, struct cms_error *err)
 {
     const struct http_param *params;
     size_t count = http_params(listing->answer.request, &params);
 
     for (size_t i = 0; i < count; i++) {
+        if (strcmp(params[i].key, "type") == 0 && !params[i].value.len)
+            return cms_error_set(err, EINVAL, "the type is empty");
         if (strcmp(params[i].key, "state") != 0)
             continue;
         int state = node_state_parse(params[i].value, err);
@@ -90,7 +92,7 @@ static int read_params(struct listing *listing, struct cms_error *err)
 {
     const struct answer *answer = &listing->answer;
 
-    if (read_states(listing, err) < 0 || answer_read_time(answer, "at", &listing->at, err) < 0 ||
+    if (read_filters(listing, err) < 0 || answer_read_time(answer, "at", &listing->at, err) < 0 ||
         answer_read_switch(answer, "summary", &listing->summary, err) < 0 ||
         answer_read_switch(answer, "nodeset", &listing->nodeset, err) < 0 ||
         answer_read_switch(answer, "readings", &listing->readings, err) < 0 ||

@@ -29,7 +29,8 @@ test_expect_success 'mistakes need no daemon' '
 
 test_expect_success 'an empty inventory is nothing found' '
     start_stack && test_expect_code 1 cms nodes && test_expect_code 1 cms jobs &&
-    test_expect_code 1 cms reservations && output_is 0 cms nodes --count
+    test_expect_code 1 cms reservations && output_is 0 cms nodes --count &&
+    test_expect_code 2 cms nodes --type "" 2>err && grep "type is empty" err
 '
 
 test_expect_success 'up imports an inventory, and applies and saves the number of mirrors' '
