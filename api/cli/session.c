@@ -94,7 +94,7 @@ bool session_is_stopped(void)
     return stop_signal != 0;
 }
 
-void session_end_if_stopped(void)
+static void end_if_stopped(void)
 {
     if (stop_signal) {
         signal(stop_signal, SIG_DFL);
@@ -104,7 +104,7 @@ void session_end_if_stopped(void)
 
 int session_finish(int status)
 {
-    session_end_if_stopped();
+    end_if_stopped();
     return fflush(stdout) != 0 && errno != EPIPE ? command_fail("standard output: %m") : status;
 }
 

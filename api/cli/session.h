@@ -27,12 +27,10 @@ bool session_read_options(int argc, char **argv, const char *help);
 struct cms *session_open(void);
 
 /* From now on SIGINT, SIGTERM and SIGHUP cancel the stream, if it is not NULL, and interrupt a blocked
- * write. The command then cleans up and returns, and main() calls session_end_if_stopped(). */
+ * write. The command then cleans up and returns, and main() calls session_finish(). */
 void session_catch_stops(struct cms_stream *stream);
 bool session_is_stopped(void);
-/* Dies of the signal that was caught, as a shell expects. */
-void session_end_if_stopped(void);
-/* Last in main(): does that, or flushes stdout and returns the exit status. */
+/* Last in main(): dies of a caught signal, as a shell expects, or flushes stdout and returns the status. */
 int session_finish(int status);
 
 struct row_handler {

@@ -3,9 +3,6 @@
 #include "cli/session.h"
 #include "logmgr/trace/commands.h"
 
-#include <errno.h>
-#include <signal.h>
-#include <stdio.h>
 #include <sys/resource.h>
 
 static const struct subcommand commands[] = {
@@ -46,13 +43,9 @@ static void allow_many_files(void)
 int main(int argc, char **argv)
 {
     allow_many_files();
-    signal(SIGPIPE, SIG_IGN);
+    command_prepare_process();
     /* Messages name the command as users type it. */
     argv[0] = "trace";
     command_begin(argv[0]);
-    int status = command_run_subcommand(argc, argv, help, commands);
-    session_end_if_stopped();
-    if (fflush(stdout) != 0 && errno != EPIPE)
-        return command_fail("standard output: %m");
-    return status;
+    return session_finish(command_run_subcommand(argc, argv, help, commands));
 }
