@@ -45,10 +45,12 @@ static void tell_bystanders(struct world *world, const struct sim_job *job)
 
 static void tell_oom(struct world *world, const struct sim_job *job)
 {
+    int resident_kb = 259000000 + dice_throw(&world->detail, 900000);
+    int virtual_kb = 270000000 + dice_throw(&world->detail, 9000000);
+
     scene_say(world, earlier(KERNEL_LINE(job->culprit, LOG_ERR), 4),
               "Out of memory: Killed process %d (%s) total-vm:%dkB, anon-rss:%dkB", pid_of(job),
-              job->user->process, 270000000 + dice_throw(&world->detail, 9000000),
-              259000000 + dice_throw(&world->detail, 900000));
+              job->user->process, virtual_kb, resident_kb);
     scene_say(world, earlier(DAEMON_LINE(job->culprit, "slurmstepd", LOG_ERR), 3),
               "error: Detected 1 oom_kill event in StepId=%d.0", job->id);
 }

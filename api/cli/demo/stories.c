@@ -87,10 +87,12 @@ static void tell_wrong_clocks(struct world *world)
     struct node_range nodes = machine_range(&world->plan, NODE_FIRST_WRONG_CLOCK, NODE_AFTER_WRONG_CLOCKS);
     int64_t since = world->now - MAX(CLOCKS_WRONG_AT, world->plan.midnight);
 
-    if (since >= 0 && world->now <= 0 && since % 20 == 0)
-        scene_say(world, DAEMON_LINE(nodes.first + (int)(since / 20 % nodes.count), "munged", LOG_ERR),
-                  "Rewound credential: the clock of uid %d is %d seconds ahead",
-                  20002 + dice_throw(&world->detail, 70), 301 + dice_throw(&world->detail, 40));
+    if (since < 0 || world->now > 0 || since % 20 != 0)
+        return;
+    int seconds = 301 + dice_throw(&world->detail, 40);
+    int uid = 20002 + dice_throw(&world->detail, 70);
+    scene_say(world, DAEMON_LINE(nodes.first + (int)(since / 20 % nodes.count), "munged", LOG_ERR),
+              "Rewound credential: the clock of uid %d is %d seconds ahead", uid, seconds);
 }
 
 /* Nobody repairs this one, so its rule never clears the drain. */
