@@ -8,6 +8,8 @@
 #include "server/access.h"
 #include "server/daemon.h"
 
+#include <malloc.h>
+
 static void handle_log(struct http_request *request, void *context)
 {
     struct manager *manager = context;
@@ -173,6 +175,9 @@ static const struct daemon_type logmgrd = {
 
 int main(int argc, char **argv)
 {
+    /* Left alone, glibc raises both with each large free, and every thread's heap then keeps its peak. */
+    mallopt(M_MMAP_THRESHOLD, 1 << 20);
+    mallopt(M_TRIM_THRESHOLD, 1 << 20);
     if (argc > 1 && strcmp(argv[1], "--parse") == 0)
         return dry_run_main(argc, argv);
     if (argc > 1 && strcmp(argv[1], "--migrate") == 0)

@@ -36,6 +36,7 @@ logmgr = {{
              {{ type = "file"; glob = "{folder}/consoles/*.log"; program = "load"; }} );
   journal = {{ dir = "manager"; {journal} }};
   store = {{ {store} }};
+  search = {{ cache_size = "128K"; }};   # so that it is soon full
 }};
 stated = {{
   mirrors = ( {{ name = "1"; listen = "unix:stated-1.sock"; }},
