@@ -5,7 +5,7 @@ SHELL_FILES = $(call sources,-name '*.sh' -o -name '*.t' -o -path .ci/run)
 PYTHON_FILES = $(call sources,-name '*.py')
 TYPED_PYTHON_FILES = $(filter-out tests/%,$(PYTHON_FILES)) $(filter tests/bench/% tests/chaos/%,$(PYTHON_FILES))
 
-LINTERS := lint-format lint-shell lint-python lint-web lint-man lint-tidy
+LINTERS := lint-format lint-shell lint-python lint-web lint-man lint-links lint-tidy
 .PHONY: lint $(LINTERS)
 lint:
 	@$(INSTALL_DEPS) build lint
@@ -30,6 +30,9 @@ lint-web:
 # groff succeeds whatever it warns about, so any output is a failure.
 lint-man:
 	@! for page in $(MAN_PAGES); do groff -t -k -mandoc -Tutf8 -ww -z $$page 2>&1; done | grep .
+
+lint-links:
+	@python3 tests/tools/check-links.py README.md doc/*.md
 
 # How far the analyser follows each function. Its default, 225000, takes ten times as long: too long for CI.
 TIDY_NODES := 15000
