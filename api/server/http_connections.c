@@ -159,6 +159,8 @@ static void on_closed(struct evhttp_connection *link, void *context)
     (void)link;
     if (connection->on_close)
         connection->on_close(connection->context);
+    /* Or libevent 2.1 closes the socket first, and then gives epoll a number that may be another thread's. */
+    bufferevent_disable(connection->stream, EV_READ | EV_WRITE);
     evbuffer_remove_cb(bufferevent_get_input(connection->stream), on_input, connection);
     leave(&connection->as_stranger);
     leave(&connection->as_upload);
