@@ -1,12 +1,7 @@
 #!/bin/sh
 test_description='the manager uses a remote database safely, and keeps its schema up to date'
 . "$(dirname "$0")/lib.sh"
-
-# certificate NAME: its own authority, for the host name localhost.
-certificate() {
-    openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 2 -subj "/CN=$1" \
-        -addext "subjectAltName=DNS:localhost" -keyout "$1.key" -out "$1.pem"
-}
+. "$SOURCE_DIR/tests/e2e/inputs-lib.sh"
 
 # The stack's server plays the remote one, for a second manager that has a database of its own there.
 # use_remote HOST [SETTINGS]: starts that manager anew.
@@ -42,8 +37,10 @@ schema() {
 PASSWORD='p#ss w;rd'
 TLS='tls = { ca_file = "server.pem"; };'
 
+# Midnight would add a partition.
 test_expect_success 'migrations that run again change nothing' '
-    start_stack && cms log kept && count_is 1 && wait_until status_is .store.days_ahead 7 && schema >before &&
+    set_clock 12:00 && start_stack && cms log kept && count_is 1 && wait_until status_is .store.days_ahead 7 &&
+    schema >before &&
     cms sql "SELECT version, name FROM schema_migration" >applied &&
     test "$(wc -l <applied)" = "$(find "$SOURCE_DIR/sql" -name "[0-9]*.sql" | wc -l)" &&
     kill_daemon logmgrd TERM && cms sql "DROP TABLE schema_migration; DROP VIEW log" && resume_stack &&
@@ -78,7 +75,7 @@ test_expect_success 'a wrong password is named as the cause, and the right one n
 '
 
 test_expect_success 'with tls set, a server without it is refused' '
-    certificate server && certificate client &&
+    make_certificate server localhost && make_certificate client client.example &&
     use_remote localhost "$TLS" && is_refused "SSL is required, but the server does not support it"
 '
 

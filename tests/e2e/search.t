@@ -8,10 +8,11 @@ random_searches() {
 }
 
 # Three files that span the same hours give blocks that all overlap in time.
+# They arrive at noon, since blocks of two days of arrival are never merged.
 test_expect_success 'import the workload as many small, overlapping blocks' '
     python3 "$SOURCE_DIR/tests/bench/workload.py" --count 40000 --nodes 600 --start 2026-01-05 \
         --seconds 86400 >workload.log &&
-    split -n r/3 workload.log part- && start_stack &&
+    split -n r/3 workload.log part- && set_clock 12:00 && start_stack &&
     set_setting store window_records 700 && set_setting store merge false && reload_manager &&
     cms import part-* && count_is 40000 && test "$(cms sql "SELECT COUNT(*) FROM block")" -ge 58
 '

@@ -1,15 +1,16 @@
 # shellcheck shell=sh
 # slurm-lib.sh - a private Slurm on loopback, with the nodes n1, n2 and n3. Source it after lib.sh.
 #
-# Prerequisite: SLURM. After start_slurm: SLURM_DIR, SLURM_USER, and Slurm's commands in PATH.
+# Without Slurm it skips the whole test. After start_slurm: SLURM_DIR, SLURM_USER, and Slurm's commands in PATH.
 # Slurm never runs as root: for root it runs as nobody, and in_slurm runs a command as that user.
 
 slurm_root=$BUILD_DIR/slurm/root
 test -x "$slurm_root/usr/sbin/slurmd-wlm" || slurm_root=
 # Its daemons listen on the address of this machine's name.
-if test -x "$slurm_root/usr/sbin/slurmd-wlm" && test -x "$slurm_root/usr/sbin/slurmctld-wlm" &&
-    getent ahostsv4 "$(uname -n)" | head -n 1 | grep -q '^127\.0\.0\.1 '; then
-    test_set_prereq SLURM
+if ! test -x "$slurm_root/usr/sbin/slurmd-wlm" || ! test -x "$slurm_root/usr/sbin/slurmctld-wlm" ||
+    ! getent ahostsv4 "$(uname -n)" | head -n 1 | grep -q '^127\.0\.0\.1 '; then
+    skip_all='needs Slurm (init/install-deps.sh test), and a host name that resolves to 127.0.0.1'
+    test_done
 fi
 
 SLURM_USER=$(id -un) slurm_setpriv=

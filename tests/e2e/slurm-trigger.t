@@ -3,11 +3,6 @@ test_description='the shipped rule drains a node of a real Slurm for a lost GPU,
 . "$(dirname "$0")/lib.sh"
 . "$SOURCE_DIR/tests/e2e/slurm-lib.sh"
 
-if ! test_have_prereq SLURM; then
-    skip_all='needs Slurm (init/install-deps.sh test), and a host name that resolves to 127.0.0.1'
-    test_done
-fi
-
 XID='NVRM: Xid (PCI:0000:3b:00): 79, pid=5120, GPU has fallen off the bus.'
 DRAINED="drained $XID (cms trigger:gpu-lost)"
 

@@ -3,11 +3,6 @@ test_description='cms agrees with a real Slurm, by polling it and by following i
 . "$(dirname "$0")/lib.sh"
 . "$SOURCE_DIR/tests/e2e/slurm-lib.sh"
 
-if ! test_have_prereq SLURM; then
-    skip_all='needs Slurm (init/install-deps.sh test), and a host name that resolves to 127.0.0.1'
-    test_done
-fi
-
 # job_is ID TEXT JQ: of each of its runs.
 job_is() {
     output_is "$2" ask "/v1/jobs?id=$1" "$3"
@@ -61,7 +56,7 @@ test_expect_success 'and jobs that wait, run, succeed and fail' '
     forged=$(printf "x UserId=root(0) JobState=TIMEOUT|\n99|FAILED|") &&
     good=$(submit true --nodelist=n[1-2] --job-name="$forged") &&
     bad=$(submit "exit 3" --nodelist=n3) &&
-    long=$(submit "sleep 60" --nodelist=n1) &&
+    long=$(submit "sleep 600" --nodelist=n1) &&
     held=$(submit true --hold) &&
     wait_until job_is $good COMPLETED .state && wait_until job_is $bad "FAILED 3" "\"\(.state) \(.exit_code)\"" &&
     wait_until job_is $long RUNNING .state && wait_until job_is $held PENDING .state &&

@@ -22,7 +22,7 @@ max_nodes_out = 10;
 triggers = (
   { name = "run"; match = { program = "run"; };
     actions = ( { exec = [ "../note", "${message}" ]; }, { log = "after ${host}"; type = "my.event"; } ); },
-  { name = "slow"; match = { program = "slow"; }; actions = ( { exec = [ "@HERE@/hang" ]; timeout = "300ms"; } ); },
+  { name = "slow"; match = { program = "slow"; }; actions = ( { exec = [ "@HERE@/hang" ]; timeout = "3s"; } ); },
   { name = "hang-a"; match = { program = "hang"; }; actions = ( { exec = [ "@HERE@/hang" ]; timeout = "10m"; } ); },
   { name = "hang-b"; match = { program = "hang"; }; actions = ( { exec = [ "@HERE@/hang" ]; timeout = "10m"; } ); },
   { name = "quick"; match = { program = "quick"; }; actions = ( { exec = [ "/bin/true" ]; } ); },
@@ -90,7 +90,8 @@ test_expect_success ROOT 'it runs as its user, with none of the groups of the da
 '
 
 test_expect_success 'a timeout kills the whole process group' '
-    cms log -t slow x && wait_until results_are slow timeout && wait_until sleepers_are_gone && rm -f sleepers
+    cms log -t slow x && wait_until results_are slow timeout && sleepers_are 1 && wait_until sleepers_are_gone &&
+    rm sleepers
 '
 
 test_expect_success 'mail and webhooks carry hostile text as text' '

@@ -11,7 +11,7 @@ start_agent_as_slurm() {
         start_slurm_daemon cms-agent --config "$PWD/n1/agent.conf" && wait_until test -S n1/agent.sock
 }
 
-test_expect_success SLURM 'a job cannot log as another' '
+test_expect_success 'a job cannot log as another' '
     start_stack && chmod 755 "$STACK" "$STACK/run" && start_slurm && start_agent_as_slurm &&
     id=$(submit "SLURM_JOB_ID=999 cms --config $PWD/n1/agent.conf log from the job") &&
     wait_until records_show .job "$id" "from the job"

@@ -3,11 +3,6 @@ test_description='drains reach a real Slurm, and what a person did there stays'
 . "$(dirname "$0")/../lib.sh"
 . "$SOURCE_DIR/tests/e2e/slurm-lib.sh"
 
-if ! test_have_prereq SLURM; then
-    skip_all='needs Slurm (init/install-deps.sh test), and a host name that resolves to 127.0.0.1'
-    test_done
-fi
-
 # rule_says NODE REASON: as a rule's action would.
 rule_says() {
     jq -n --arg nodes "$1" --arg reason "$2" '{$nodes, $reason, state: "drain", source: "trigger:t"}' |

@@ -3,11 +3,6 @@ test_description='jobs of a real Slurm that are requeued, lose their node, or en
 . "$(dirname "$0")/../lib.sh"
 . "$SOURCE_DIR/tests/e2e/slurm-lib.sh"
 
-if ! test_have_prereq SLURM; then
-    skip_all='needs Slurm (init/install-deps.sh test), and a host name that resolves to 127.0.0.1'
-    test_done
-fi
-
 # runs_are ID 'STATE NODES, ...'
 runs_are() {
     cms jobs "$1" --json >runs.json && output_is "$2" jq -rs 'map("\(.state) \(.nodes)") | join(", ")' runs.json
