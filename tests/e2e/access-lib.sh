@@ -49,3 +49,8 @@ fails_with() {
 status_of() {
     curl -q -sS --cacert ca.pem -o /dev/null -w '%{http_code}' "$@"
 }
+
+# stamp_of FILTER...: the host, origin and trust of each record.
+stamp_of() {
+    cms search --json "$@" | jq -r '"\(.host) \(.origin) \(.trusted)"'
+}

@@ -83,7 +83,7 @@ interrogate() {
         job?id=7 job?id=8 job?id=8.0 job?id=5 jobs? jobs?steps=1 jobs?id=8 jobs?id=8.0 jobs?user=bob jobs?nodes=n3 \
         jobs?limit=1 jobs?min_change=3 'tail?limit=100&until=0s' 'tail?text=secret&until=0s'; do
         echo "== $question" && as_ann "$question" -g -i || return
-    done | grep -v '^Date: \|^{"cursor":"[^"]*"}$'
+    done >answers && grep -v '^Date: \|^{"cursor":"[^"]*"}$' answers
 }
 
 start_job_on_n3() {

@@ -36,10 +36,6 @@ drained() {
     for name; do wait_until relay_is "$name" .relay.lag_records 0 || return; done
 }
 
-stamp_of() {
-    cms search --json "$@" | jq -r '"\(.host) \(.origin) \(.trusted)"'
-}
-
 # In minutes, rounded down to tens.
 delays_of() {
     cms search --json "$@" | jq -rs 'map(.fields.delay_minutes // 0 | tonumber / 10 | floor * 10) | sort | join(" ")'

@@ -47,7 +47,8 @@ test_expect_success 'the script makes private keys, once' '
     output_is "Certificates made: 0" cms-site/make-credentials &&
     output_is "600 700" echo $(stat -c %a cms-site/hosts/n1/host.key cms-site/authority) &&
     openssl verify -CAfile cms-site/hosts/n1/ca.pem -purpose sslserver -verify_ip fd00::2 cms-site/hosts/relay2/host.pem &&
-    ! openssl verify -CAfile cms-site/hosts/n1/ca.pem -purpose sslserver cms-site/hosts/n1/host.pem
+    fails_with "certificate purpose" openssl verify -CAfile cms-site/hosts/n1/ca.pem -purpose sslserver \
+        cms-site/hosts/n1/host.pem
 '
 
 test_expect_success 'every file passes its own program' '

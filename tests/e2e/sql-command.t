@@ -1,17 +1,13 @@
 #!/bin/sh
 test_description='cms sql reaches the configured database, local or remote'
 . "$(dirname "$0")/lib.sh"
+. "$SOURCE_DIR/tests/e2e/inputs-lib.sh"
 
 # remote_config HOST [SETTINGS]
 remote_config() {
     cat >remote.conf <<END
 database = { host = "$1"; port = $port; name = "cms"; user = "far away"; password_file = "password"; $2 };
 END
-}
-
-certificate() {
-    openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 2 -subj "/CN=$1" \
-        -addext "subjectAltName=DNS:localhost" -keyout "$1.key" -out "$1.pem"
 }
 
 # The quotes, comment marks and spaces are all part of the password.
@@ -73,7 +69,8 @@ test_expect_success 'a database that is away is an error' '
 test_expect_success 'host, port, user and password file are used; root is not open on TCP' '
     printf "skip-networking=0\nbind-address=127.0.0.1\nport=$port\n" >>"$STACK/my.cnf" && resume_stack &&
     remote_config 127.0.0.1 && output_is "far away@%" cms sql --config remote.conf "SELECT CURRENT_USER()" &&
-    test_must_fail mariadb --no-defaults -h 127.0.0.1 -P "$port" -u root -e "SELECT 1"
+    test_must_fail mariadb --no-defaults -h 127.0.0.1 -P "$port" -u root -e "SELECT 1" 2>err &&
+    grep "Access denied" err
 '
 
 test_expect_success 'the password is on no command line' '
@@ -82,7 +79,7 @@ test_expect_success 'the password is on no command line' '
 '
 
 test_expect_success 'with tls set, a server without it is refused' '
-    certificate server && certificate client &&
+    make_certificate server localhost && make_certificate client client.example &&
     remote_config localhost "tls = { ca_file = \"server.pem\"; };" &&
     test_expect_code 2 cms sql --config remote.conf "SELECT 1" 2>err && grep -i ssl err
 '
@@ -91,7 +88,7 @@ test_expect_success 'TLS is used, with our certificate' '
     cms sql "ALTER USER \`far away\` REQUIRE X509" &&
     printf "ssl-cert=%s\nssl-key=%s\nssl-ca=%s\n" "$PWD/server.pem" "$PWD/server.key" "$PWD/client.pem" \
         >>"$STACK/my.cnf" && kill_daemon mariadbd TERM && resume_stack &&
-    test_expect_code 2 cms sql --config remote.conf "SELECT 1" &&
+    test_expect_code 2 cms sql --config remote.conf "SELECT 1" 2>err && grep "Access denied" err &&
     ours="cert_file = \"client.pem\"; key_file = \"client.key\";" &&
     remote_config localhost "tls = { ca_file = \"server.pem\"; $ours };" &&
     cms sql --config remote.conf "SHOW STATUS LIKE \"Ssl_version\"" | grep TLS

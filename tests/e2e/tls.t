@@ -3,10 +3,6 @@ test_description='the API over TLS, for tokens, agents and relays'
 . "$(dirname "$0")/lib.sh"
 . "$SOURCE_DIR/tests/e2e/access-lib.sh"
 
-stamp_of() {
-    cms search --json "$@" | jq -r '"\(.host) \(.origin) \(.trusted)"'
-}
-
 as_node() {
     curl -sS --cacert ca.pem --cert node.pem --key node.key "$@"
 }
@@ -60,7 +56,7 @@ test_expect_success 'its events about jobs and other nodes are not trusted, nor 
 	{"message":"sched: Allocate JobId=9 NodeList=n2 #CPUs=1 Partition=ploy","program":"slurmctld"}
 	END
     count_is 4 ploy && count_is 1 --field uid=1234 &&
-    count_is 1 --type job.start JobId=9 && ! stamp_of ploy | grep true
+    count_is 1 --type job.start JobId=9 && stamp_of ploy >stamps && output_is 4 grep -c " false$" stamps
 '
 
 test_expect_success 'a certificate of another authority is refused' '
