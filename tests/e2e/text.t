@@ -42,7 +42,7 @@ test_expect_success 'such text can be searched for' '
 test_expect_success 'no output but --raw holds a control character' '
     for options in "" --json --nodeset "--by host,program,type,fields.k,pattern" "--json --with-pattern"; do
         cms search $options >got && iconv -f UTF-8 -t UTF-8 got >/dev/null &&
-        output_is "" tr -dc "\000-\010\013-\037\177" <got || return
+        tr -dc "\000-\010\013-\037\177" <got >controls && test_must_be_empty controls || return
     done
 '
 
@@ -55,7 +55,7 @@ test_expect_success 'hostile syslog costs no other message, and is counted' '
 
 test_expect_success 'a window of the largest messages is stored, and the view reads it' '
     head -c 7000000 /dev/urandom | tr -d "\n\r" | fold -b -w 65536 | head -n 100 >large &&
-    cms log -t large <large && cms search --raw -t large >got && test_cmp large got &&
+    cms log --timeout 2m -t large <large && cms search --raw -t large >got && test_cmp large got &&
     output_is 100 cms sql "SELECT COUNT(message) FROM log WHERE program = \"large\""
 '
 

@@ -74,6 +74,11 @@ trace_shows() {
         output_is "$trace_value" jq -rs "sort_by(.name) | map(.result | $trace_filter) | join(\" \")" trace.json
 }
 
+# has_not_loaded PID PATTERN. In a container, root may not read the maps of another user's process.
+has_not_loaded() {
+    $AS_USER cat "/proc/$1/maps" >maps && grep -q libc maps && ! grep "$2" maps
+}
+
 snapshot_count() {
     cms trace snapshot -w "$1" --json >snapshot.json && jq .result.event_count snapshot.json
 }
@@ -129,7 +134,8 @@ test_expect_success 'a region may span chunks' '
 '
 
 test_expect_success 'the daemons record windows, commits, searches and firings, once their probes are preloaded' '
-    ! grep liblttng-ust.so "/proc/$(daemon_pid logmgrd)/maps" && ! ldd bin/cms-*d bin/cms-agent | grep "lttng\|babeltrace" &&
+    has_not_loaded "$(daemon_pid logmgrd)" liblttng-ust.so &&
+    ldd bin/cms-*d bin/cms-agent >linked && ! grep "lttng\|babeltrace" linked &&
     trace_shows start n1 ".events | join(\",\")" app,daemons --events daemons --delay 0 &&
     kill_daemon triggerd TERM && kill_daemon logmgrd TERM &&
     on n1 LD_PRELOAD="$PWD/lib/libcms-probes.so" cms up --dir "$STACK" &&
@@ -144,7 +150,7 @@ test_expect_success 'events go off and on while the others go on' '
     trace_shows stop n1 ".events | join(\",\")" daemons --events app &&
     echo "steps 1" | output_is "not traced" solve n1 4127 0 &&
     trace_shows start n1 .running true --events app --delay 0 && trace_shows stop n1 .running true --events daemons &&
-    count=$(snapshot_count n1) && cms search --count anything || test $? = 1 &&
+    count=$(snapshot_count n1) && count_is 0 anything &&
     echo "steps 1" | solve n1 4127 0 && output_is $((count + 7)) snapshot_count n1 &&
     wait_until sums_are trace.counter count "n1=22 n2=30"
 '
@@ -210,7 +216,7 @@ test_expect_success PERF 'without lttng-modules the agent says so, summarises fr
     in_background ./busy -c "while :; do :; done" && busy=$! &&
     wait_until cms search -w n1 --type trace.summary "busy[$busy]" && kill $busy &&
     cms search -w n1 --type trace.fallback lttng-modules && cms trace status -w n1 | grep "but summarising" &&
-    ! grep "lttng\|babeltrace" "/proc/$(cat n1/pid)/maps"
+    has_not_loaded "$(cat n1/pid)" "lttng\|babeltrace"
 '
 
 test_expect_success 'a start without --events adds the default ones to those that are on' '
