@@ -1,12 +1,11 @@
 """cms behind a relay, which takes the syslog and forwards it over TLS."""
 
 import json
-import os
 import subprocess
 from contextlib import ExitStack
 from pathlib import Path
 
-from processes import accepts, free_port
+from processes import accepts, cpu_seconds_of, free_port
 from system import Setup
 from system_cms import Cms
 
@@ -39,8 +38,7 @@ class RelayedCms(Cms):
         self.runner.wait_until("the relay to listen", lambda: accepts(self.syslog_port), seconds=30)
 
     def relay_core_seconds(self) -> float:
-        user, system = Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
-        return max(int(user) + int(system), 1) / os.sysconf("SC_CLK_TCK")
+        return max(cpu_seconds_of(self.pid), 0.01)  # a short run may end within one tick
 
     def forwarded_bytes(self) -> int:
         status = self.runner.run([self.stack.program, "--config", self.relay_config, "status", "--json"])

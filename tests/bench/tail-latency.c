@@ -1,7 +1,7 @@
-/* tail-latency - sends syslog at a steady rate, and times each message until it comes out of "cms tail
- * --raw". tail-latency PORT RATE SECONDS own|all FD... Each FD is the output of one tail. The hosts n0, n1...
- * take turns; with "own", tail N follows only nN. A message's delay counts from when it was due, so a stall
- * of the sender is not hidden. */
+/* tail-latency - sends syslog at a steady rate, and times each message until it comes out of a tail.
+ *   tail-latency PORT RATE SECONDS own|all FD...
+ * Each FD is the output of one "cms tail --raw". The hosts n0, n1... take turns; with "own", tail N follows
+ * only nN. A message's delay counts from when it was due, so a stall of the sender is not hidden. */
 #include "common/buffer.h"
 #include "common/clock.h"
 #include "common/units.h"
