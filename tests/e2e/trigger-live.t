@@ -61,4 +61,12 @@ test_expect_success 'a clock that was a year ahead does not keep a rule suppress
     set_clock "$DAY 12:30" && cms log again && wait_until fired_is hourly 2
 '
 
+test_expect_success 'nor does it keep an action waiting' '
+    echo "triggers = ( { name = \"retry\"; match = { text = \"try twice\"; }; max_age = \"1d\";
+        actions = ( { exec = [ \"/bin/false\" ]; retries = 1; retry_delay = \"1h\"; } ); } );" | write_rules retry &&
+    reload_rules && set_clock "$DAY 13:00 next year" && cms log try twice && wait_until results_are retry failed &&
+    set_clock "$DAY 13:00" && catch_up && results_are retry failed &&
+    set_clock "$DAY 14:30" && wait_until results_are retry "failed failed"
+'
+
 test_done

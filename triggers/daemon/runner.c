@@ -162,6 +162,8 @@ int64_t runner_prepare(struct runner *runner)
     take_back_unsaved(queue);
     for (struct task *task = queue->tasks, *next; task && !runner->daemon->stopping; task = next) {
         next = task->next;
+        /* It is later only if the clock was set back, or another daemon's was ahead. */
+        task->due = MIN(task->due, now + (task->attempts ? json_whole(task->step, "retry_delay") : 0));
         while (task->step && task->phase < TASK_STARTING && end_at_once(queue, task, now))
             now = clock_now(); /* the next step is due from a moment ago */
         if (!task->step)
