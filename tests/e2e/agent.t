@@ -38,7 +38,7 @@ test_expect_success 'agents add their nodes, which are up and have an inventory'
     nodes_show n1 ".attrs | [.cpu_type, .cpus, .sockets, .memory_mb, .gpus, .gpu_type, .kernel, .boot_id] | join(\"/\")" \
         "EPYC 7763/3/2/2048/1/NVIDIA A100/6.1.0-test/boot-1" &&
     wait_until nodes_show "n[1-2]" ".attrs.clock_offset_ms | tonumber / 10000 | round" "0 9" &&
-    status_is .agents 2
+    wait_until status_is .agents 2
 '
 
 test_expect_success 'an operator gets a result for each node, and each run is recorded' '
