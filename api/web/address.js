@@ -17,6 +17,12 @@ export function changed(params, changes = {}) {
 /** @param {URLSearchParams} params @param {string[]} keys */
 export const only = (params, keys) => new URLSearchParams([...params].filter(([key]) => keys.includes(key)));
 
+/**
+ * Reads a switch as the API does.
+ * @param {URLSearchParams} params @param {string} key
+ */
+export const isOn = (params, key) => !['0', 'false'].includes(params.get(key) ?? '0');
+
 /** @param {string} view @param {URLSearchParams | Params} [params] @param {Params} [changes] */
 export function address(view, params = {}, changes = {}) {
     const query = String(changed(params, changes)).replace(/%3A/g, ':').replace(/%2C/g, ',');

@@ -1,5 +1,5 @@
 // The form with the filters of cms search. Its names are those of the API.
-import { address, changed, only } from './address.js';
+import { address, changed, isOn, only } from './address.js';
 import { h } from './dom.js';
 import { zone } from './format.js';
 import { isReader } from './session.js';
@@ -71,5 +71,5 @@ export function filterForm(view, params) {
                 isReader() && menu('node_state', 'Nodes that are now', NODE_STATES.map(name => [name])),
                 menu('trusted', 'Sender', [['1', 'trusted'], ['0', 'untrusted']]),
                 SWITCHES.map(([name, label]) => h('label', { class: 'switch' },
-                    h('input', { type: 'checkbox', name, value: 1, checked: params.get(name) === '1' }), label)))));
+                    h('input', { type: 'checkbox', name, value: 1, checked: isOn(params, name) }), label)))));
 }

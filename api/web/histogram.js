@@ -102,7 +102,7 @@ export function histogramChart(histogram, addressOf) {
     const tallest = Math.max(...bars.map(sum));
     /** @param {number} from @param {number} to */
     const at = (from, to) => addressOf({ since: stampOf(from), until: stampOf(to) });
-    const margin = Math.max(Math.ceil((until - since) / step), 2) * step;
+    const margin = Math.max(Math.ceil(Math.max(until - since, SECOND) / step), 2) * step;
     const wider = at(Math.max(start - margin, 0), Math.min(start + bars.length * step + margin, Math.max(now(), until)));
     const band = h('div', { class: 'band', hidden: true });
     const readout = h('p', { class: 'readout', 'aria-live': 'polite' }, HINT);

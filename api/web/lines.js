@@ -1,5 +1,5 @@
 // Records as lines that open to their fields.
-import { address, nodeSetOf } from './address.js';
+import { address, isOn, nodeSetOf } from './address.js';
 import { getter } from './api.js';
 import { h, put } from './dom.js';
 import { clock, day, moment, number, parseTime, stampOf } from './format.js';
@@ -13,7 +13,7 @@ function marked(message, filters) {
     if (!texts.length)
         return message;
     const pattern = texts.map(text => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')).join('|');
-    return message.split(new RegExp(`(${pattern})`, filters?.has('ignore_case') ? 'i' : ''))
+    return message.split(new RegExp(`(${pattern})`, filters && isOn(filters, 'ignore_case') ? 'i' : ''))
         .map((part, index) => index % 2 ? h('mark', {}, part) : part);
 }
 

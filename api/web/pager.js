@@ -1,5 +1,5 @@
 // A search's lines, newest first, with a button for older ones.
-import { changed } from './address.js';
+import { changed, isOn } from './address.js';
 import { getter } from './api.js';
 import { h, put } from './dom.js';
 import { parseTime, stampOf } from './format.js';
@@ -23,7 +23,7 @@ export function pagedLines(records, query, signal, draw = record => line(record,
     // Lines may share a stamp, so a page overlaps the one before, and what is shown already is taken out.
     // Bounds on arrival cannot follow the stamps at all: there the whole list overlaps.
     async function older() {
-        const oldest = shown[shown.length - 1].time, byArrival = query.get('received') === '1';
+        const oldest = shown[shown.length - 1].time, byArrival = isOn(query, 'received');
         const overlap = shown.filter(record => byArrival || record.time === oldest).map(record => JSON.stringify(record));
         const limit = overlap.length + PAGE_LINES, caveats = new Set();
         put(foot, h('span', { class: 'loading' }, 'Loading…'));

@@ -104,7 +104,7 @@ function legend(looks, byErrors) {
 /** @param {Page} page */
 export function showMap(page) {
     const byErrors = page.params.get('colour') === 'errors';
-    const since = byErrors ? page.params.get('since') ?? '1h' : '';
+    const since = byErrors ? page.params.get('since') || '1h' : '';
     const params = changed(page.params, { since });
     const content = h('div'), pointed = h('div', { class: 'glance' }, quiet('Point at a node, or Tab to the map and use the arrow keys.'));
 

@@ -8,7 +8,8 @@ import { jobTable } from '../job-table.js';
 import { line, lineList } from '../lines.js';
 import { fill } from '../panel.js';
 import {
-    actions, empty, facts, heading, hostLink, jobLink, link, nodeState, nodesLink, quiet, section, stateLook, table, when,
+    NODE_STATES, actions, empty, facts, heading, hostLink, jobLink, link, nodeState, nodesLink, quiet, section, stateLook, table,
+    when,
 } from '../widgets.js';
 
 const REFRESH_MS = 10000;
@@ -49,11 +50,23 @@ function oneNode(node) {
                 ['Taken', item => ago(item.time), 'number']])));
 }
 
-/** @param {ClusterNode[]} nodes */
-function manyNodes(nodes) {
+/**
+ * Of a large set only those are read that will be shown, so it may be a whole machine.
+ * @param {import('../api.js').Get} get @param {string} nodes @param {number} count
+ * @returns {Promise<ClusterNode[]>}
+ */
+async function readNodes(get, nodes, count) {
+    if (count <= MOST_NODES)
+        return get('nodes', { nodes, readings: Number(count === 1) });
+    const parts = [NODE_STATES.filter(state => state !== 'up'), 'up'].map(state => get('nodes', { nodes, state }, MOST_NODES));
+    return (await Promise.all(parts)).flat();
+}
+
+/** @param {ClusterNode[]} nodes @param {number} count of the whole set */
+function manyNodes(nodes, count) {
     const notUpFirst = [...nodes].sort((a, b) => Number(a.state === 'up') - Number(b.state === 'up'));
-    return section([amount(nodes.length, 'node'), ' ',
-        nodes.length > MOST_NODES && quiet(`the first ${MOST_NODES}; any that are not up come first`)],
+    return section([amount(count, 'node'), ' ',
+        count > MOST_NODES && quiet(`the first ${MOST_NODES}; any that are not up come first`)],
     h('div', { class: 'scrolls' }, table(notUpFirst.slice(0, MOST_NODES), [
         ['Node', node => hostLink(node.name)], ['Place', node => node.cname, 'minor'],
         ['State', node => nodeState(node.state, stateLook(node))], ['Jobs', jobsOf], ['Reason', node => node.reason, 'grow']])));
@@ -97,15 +110,14 @@ export function showNode(page) {
 
     return Promise.all([
         fill(state, page, async get => {
-            /** @type {ClusterNode[]} */
-            const found = await get('nodes', { nodes, readings: 1 }, MOST_NODES * 50);
-            const [changes, jobs] = await Promise.all([
-                found.length ? get('node/history', { nodes, limit: MOST_CHANGES }) : [], get('jobs', { nodes, limit: MOST_JOBS })]);
-            return { found, changes, jobs };
-        }, ({ found, changes, jobs }) => {
+            const [{ count }] = await get('nodes', { nodes, count: 1 });
+            const [found, changes, jobs] = await Promise.all([readNodes(get, nodes, count),
+                count ? get('node/history', { nodes, limit: MOST_CHANGES }) : [], get('jobs', { nodes, limit: MOST_JOBS })]);
+            return { count, found, changes, jobs };
+        }, ({ count, found, changes, jobs }) => {
             noteSimulation(found);
             return [
-                found.length > 1 ? manyNodes(found) : found.map(oneNode),
+                found.length > 1 ? manyNodes(found, count) : found.map(oneNode),
                 found.length > 0 && section('History', historyTable(changes, found.length > 1)),
                 section('Latest jobs', jobs.length ? jobTable(jobs) : none('No job is known to have run here.')),
             ];

@@ -1,5 +1,5 @@
 // The search: its form, the histogram, and lines, patterns or groups.
-import { address, changed, nodeSetOf, only } from '../address.js';
+import { address, changed, isOn, nodeSetOf, only } from '../address.js';
 import { h, put } from '../dom.js';
 import { filterForm, filtersOf, queryOf } from '../filters.js';
 import { barsWanted, histogramChart } from '../histogram.js';
@@ -58,7 +58,7 @@ function groupTable(groups, key, params) {
 /** @param {URLSearchParams} params */
 function nothingFound(params) {
     const times = only(params, ['since', 'until']), others = changed(filtersOf(params), { since: '', until: '' });
-    if (params.has('new'))
+    if (isOn(params, 'new'))
         return empty('No pattern is new in this time.', link(address('search', params, { new: '' }), 'Show all patterns'));
     const howToLog = ['Send syslog to the manager, or try ', h('code', {}, 'cms log hello'), ' or ', h('code', {}, 'cms import FILE'), '.'];
     if (String(times) || String(others))
@@ -72,11 +72,20 @@ function nothingFound(params) {
         : empty('Your jobs have no lines.', 'Without a role you see only what was logged about your own jobs.');
 }
 
+/**
+ * The chart and the results ask with the same filters, and so often get the same warning or error.
+ * @param {HTMLElement} chart @param {HTMLElement} results
+ */
+function sayOnce(chart, results) {
+    const said = [...results.querySelectorAll('.notice')].map(notice => notice.textContent);
+    chart.querySelectorAll('.notice').forEach(notice => said.includes(notice.textContent) && notice.remove());
+}
+
 /** @param {Page} page */
 export function showSearch(page) {
     const { params } = page;
     const [key, name] = MODES.find(([mode]) => mode === params.get('by')) ?? MODES[0];
-    const onlyNew = key === 'pattern' && params.has('new');
+    const onlyNew = key === 'pattern' && isOn(params, 'new');
     const chart = h('div', { class: 'chart' }), results = h('div', { id: 'results' });
 
     setTitle(['Search', ...params.getAll('text')].join(' '));
@@ -95,5 +104,5 @@ export function showSearch(page) {
     const wanted = key ? { by: key, limit: MOST_GROUPS + 1, new: onlyNew ? 1 : '' } : { limit: PAGE_LINES };
     const listing = fill(results, page, get => get('search', queryOf(params, wanted)), rows =>
         !rows.length ? nothingFound(params) : key ? groupTable(rows, key, params) : pagedLines(rows, queryOf(params), page.signal));
-    return Promise.all([counting, listing]);
+    return Promise.all([counting, listing]).then(() => sayOnce(chart, results));
 }

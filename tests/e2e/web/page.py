@@ -235,6 +235,33 @@ class Page(unittest.TestCase):
         page.open("/nowhere")
         page.expect("h1", ["No such view"])
 
+    def test_an_address_means_what_it_does_to_the_api(self):
+        page.open("/search?text=TIE 449&ignore_case=true")
+        page.expect("mark, [name=ignore_case]:checked", ["", "tie 449"])
+        page.open("/search?program=ticker&by=pattern&new=0")
+        page.expect(".pattern", ["tick <*>"])
+        cms("log", "-w", "x2", "-p", "err", "just now")
+        page.open("/map?colour=errors&since=")
+        page.find(".floor [title='x2: 1 error']")
+
+    def test_a_warning_is_given_once(self):
+        page.open("/search?job=99")
+        page.expect(".notice", ["Warning: no job 99 is known, so only records that name it can match"])
+
+    def test_one_match_is_a_bar_and_zooms_out_by_seconds(self):
+        page.open("/search?text=tick 599")
+        self.assertLess(page.find(".bar [data-layer]").size["width"], 100)
+        page.follow("Zoom out")
+        self.assertIn("since=2026-01-05T15:39:58+05:30", page.address())
+
+    def test_the_context_of_a_storm_is_cut_and_says_so(self):
+        line = {"time": "2026-01-01T00:00:00Z", "host": "stormy"}
+        cms("import", "-", input="".join(json.dumps({**line, "message": f"{n}"}) + "\n" for n in range(3000)))
+        page.open(f"/context?host=stormy&time={line['time']}")
+        page.expect(MESSAGES, [f"{n}" for n in range(500)])
+        page.follow("Search them")
+        page.expect("#total", ["3,000 lines"])
+
     def test_a_forwarded_socket_needs_no_token(self):
         self.use_tunnel(os.getuid())
         page.open("/jobs")
@@ -262,6 +289,14 @@ class Page(unittest.TestCase):
         page.expect(f"#total, {MESSAGES}", ["1 line", "Kernel panic - not syncing"])
         page.open("/map")
         page.expect("h1", ["Not for your role"])
+
+    # Tests run in the order of their names, and these nodes stay, so the map's tests must come before.
+    def test_with_over_ten_thousand_nodes_a_set_is_counted_whole(self):
+        cms("node", "import", "-", input="name,state\nz[00001-10099],up\nz10100,down\n")
+        page.open("/node?name=z[00001-10100]")
+        page.expect_part("#node h2", "10,100 nodes")
+        page.expect("#node section:first-child td:first-child",
+                    ["z10100", *(f"z{n:05}" for n in range(1, 200))])
 
     def test_without_the_manager_views_are_stale_and_a_new_journal_is_a_gap(self):
         self.expected_errors = ["net::ERR_", "503"]
