@@ -26,6 +26,13 @@ test_expect_success 'units and pkg-config files name the prefix' '
     output_is "/opt/my\\ cms/lib" env PKG_CONFIG_PATH="stage dir/opt/my cms/lib/pkgconfig" pkg-config --variable=libdir cms
 '
 
+# cms-server depends on cms-node. A minimal Debian has no /bin/kill, and "systemctl reload" would fail there.
+test_expect_success 'the node package brings the programs that the units borrow' '
+    sed -n "s/^Exec[A-Za-z]*=\\([^ ]*\\).*/\\1/p" "$SOURCE_DIR"/init/systemd/*.service | grep -v /cms- | sort -u >borrowed &&
+    output_is /bin/kill cat borrowed &&
+    sed -n "/^Package: cms-node/,/^Description/p" "$SOURCE_DIR/init/debian/control" | grep "^Depends:.* procps,"
+'
+
 test_expect_success 'make uninstall takes back all of it, and nothing else' '
     echo mine >"stage dir/opt/my cms/share/cms/rules/site.conf" &&
     run_make uninstall DESTDIR="$PWD/stage dir" PREFIX="/opt/my cms" &&

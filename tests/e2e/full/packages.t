@@ -49,7 +49,7 @@ test_expect_success 'installed from the clone, it logs and searches with the clo
 
 test_expect_success 'the node package brings nothing of a database, and no tracing library' '
     make_root && cp -a debs/*.deb staged root/root && in_root "apt install ./cms-node_*.deb" &&
-    in_root "dpkg-query -W" >installed && grep ^cms-node installed &&
+    in_root "dpkg-query -W" >installed && grep ^cms-node installed && test -x root/bin/kill &&
     ! grep -E "maria|mysql|relp|babeltrace|lttng|curl" installed
 '
 
