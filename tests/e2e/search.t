@@ -71,4 +71,12 @@ test_expect_success 'a damaged block is named, and hides no other' '
     test "$(wc -l <got)" = $((all - lost))
 '
 
+test_expect_success 'a histogram leaves out the damaged block that a count does, and says so' '
+    test_expect_code 2 cms search --count -e . >counted &&
+    for since in "" "&since=2000-01-01"; do
+        api "/v1/search?regex=.&histogram=20$since" >got && grep "error.*block $first is damaged" got &&
+            output_is "$(cat counted)" jq ".count // empty" got || return
+    done
+'
+
 test_done
