@@ -86,6 +86,7 @@ static inline int try_append(size_t count, size_t message_len, const struct jour
 
     for (size_t i = 0; i < count; i++) {
         record.time = appended + (int64_t)i;
+        record.count = 1 + (uint32_t)message_len; /* so that a reader knows how long it must be */
         record.message = message_of(record.time, message_len);
         journal_batch_add(&batch, &record);
     }
@@ -143,7 +144,7 @@ static inline void expect_records(struct journal_reader *reader, int64_t first, 
     for (int64_t serial = first; serial < end; serial++) {
         assert_int_equal(journal_read(reader, &record, &err), JOURNAL_RECORD);
         assert_int_equal(record.time, serial);
-        assert_span_equal(record.message, message_of(serial, record.message.len));
+        assert_span_equal(record.message, message_of(serial, record.count - 1));
     }
 }
 
@@ -174,9 +175,10 @@ static inline void expect_rest(struct journal_reader *reader, int64_t first)
 static inline int64_t status_number(const char *key)
 {
     json_t *problems = json_array(), *status = journal_status(journal, problems);
-    int64_t number = strcmp(key, "problems") == 0 ? (int64_t)json_array_size(problems)
-                                                  : json_integer_value(json_object_get(status, key));
 
+    json_object_set_new(status, "problems", json_integer((json_int_t)json_array_size(problems)));
+    assert_true(json_is_integer(json_object_get(status, key)));
+    int64_t number = json_integer_value(json_object_get(status, key));
     json_decref(status);
     json_decref(problems);
     return number;
