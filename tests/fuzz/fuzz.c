@@ -141,8 +141,9 @@ bool fuzz_records_equal(const struct record *a, const struct record *b)
     for (int part = 0; part < RECORD_PARTS; part++)
         if (!span_equal(a->parts[part], b->parts[part]))
             return false;
-    return a->time == b->time && a->count == b->count && a->priority == b->priority &&
-           a->source == b->source && a->trusted == b->trusted;
+    return a->time == b->time && a->received == b->received && a->count == b->count &&
+           a->priority == b->priority && a->source == b->source && a->trusted == b->trusted &&
+           a->imported == b->imported;
 }
 
 static void check_codec(const struct record *record)

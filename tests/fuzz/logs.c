@@ -10,6 +10,7 @@
 #include "logmgr/recognise/recognise.h"
 #include "server/memory.h"
 #include "stated/jobs/merge.h"
+#include "stated/nodes/opinion.h"
 
 #include <sys/param.h>
 
@@ -183,7 +184,7 @@ void fuzz_scheduler(struct span input)
     fuzz_files(input);
     while (slurm_take_record(&rest, &record)) {
         while (slurm_take_field(&record, &key, &value)) {
-            CHECK(key.len > 0 && slurm_node_state(value, NULL));
+            CHECK(key.len > 0 && opinion_parse_state(span_of(slurm_node_state(value, NULL)), NULL) >= 0);
             CHECK(slurm_split_reason(value).text.len <= value.len);
         }
     }

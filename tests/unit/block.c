@@ -1,5 +1,5 @@
 /* Windows, the block format and word filters: what goes in comes out, and damage is noticed. */
-#include "unit.h"
+#include "record_text.h"
 
 #include "common/clock.h"
 #include "logmgr/query/selection.h"
@@ -78,6 +78,7 @@ static struct record random_record(uint64_t *seed, char *text, int64_t unit)
     record.priority = (uint8_t)random_below(seed, 192);
     record.source = (uint8_t)random_below(seed, RECORD_SOURCES);
     record.trusted = random_below(seed, 2);
+    record.imported = random_below(seed, 2);
     for (int part = 0; part < PART_FIELDS; part++)
         record.parts[part] = span_of(names[random_below(seed, ARRAY_SIZE(names))]);
     record.fields = span_of(random_below(seed, 2) ? "" : "{\"k\":\"v\"}");
@@ -125,16 +126,8 @@ static void records_come_back_whole_and_in_order(void **state)
         assert_int_equal(bench->selection.count, bench->count);
         block_sort_rows(bench->reader, bench->selection.rows, bench->count);
         for (size_t i = 0; i < bench->count; i++) {
-            const struct record *want = &bench->records[i];
             block_record(bench->reader, bench->selection.rows[i], &got);
-            assert_int_equal(got.time, want->time);
-            assert_int_equal(got.received, want->received);
-            assert_int_equal(got.count, want->count);
-            assert_int_equal(got.priority, want->priority);
-            assert_int_equal(got.source, want->source);
-            assert_int_equal(got.trusted, want->trusted);
-            for (int part = 0; part < RECORD_PARTS; part++)
-                assert_span_equal(got.parts[part], want->parts[part]);
+            assert_records_equal(&got, &bench->records[i]);
         }
         assert_int_equal(block_reader_check(bench->reader, NULL), 0);
     }

@@ -1,4 +1,4 @@
-#include "unit.h"
+#include "record_text.h"
 
 #include "logmgr/journal/record_codec.h"
 
@@ -29,19 +29,6 @@ static struct record random_record(uint64_t *seed)
     return record;
 }
 
-static void assert_same(const struct record *actual, const struct record *expected)
-{
-    assert_int_equal(actual->time, expected->time);
-    assert_int_equal(actual->received, expected->received);
-    assert_int_equal(actual->count, expected->count);
-    assert_int_equal(actual->priority, expected->priority);
-    assert_int_equal(actual->source, expected->source);
-    assert_int_equal(actual->trusted, expected->trusted);
-    assert_int_equal(actual->imported, expected->imported);
-    for (int part = 0; part < RECORD_PARTS; part++)
-        assert_span_equal(actual->parts[part], expected->parts[part]);
-}
-
 static void random_records_come_back_unchanged(void **unused)
 {
     struct buffer encoded = { 0 };
@@ -57,7 +44,7 @@ static void random_records_come_back_unchanged(void **unused)
     for (int i = 0; i < 500; i++) {
         struct record expected = random_record(&reading);
         assert_true(record_decode(&bytes, &record));
-        assert_same(&record, &expected);
+        assert_records_equal(&record, &expected);
     }
     assert_int_equal(bytes.len, 0);
     buffer_release(&encoded);

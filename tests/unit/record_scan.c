@@ -2,7 +2,7 @@
 
 #include "common/fields.h"
 #include "common/record_json.h"
-#include "unit.h"
+#include "record_text.h"
 
 struct sample {
     struct record record;
@@ -65,16 +65,8 @@ static void reads_back_whatever_was_written(void **unused)
     (void)unused;
     for (int round = 0; round < 20000; round++) {
         assert_true(record_scan(&read, draw_sample(&seed, &sample), &scanner));
-        for (int part = 0; part < RECORD_PARTS; part++)
-            assert_span_equal(read.parts[part], sample.record.parts[part]);
+        assert_records_equal(&read, &sample.record);
         assert_span_equal(read.cname, sample.record.cname);
-        assert_int_equal(read.time, sample.record.time);
-        assert_int_equal(read.received, sample.record.received);
-        assert_int_equal(read.count, sample.record.count);
-        assert_int_equal(read.priority, sample.record.priority);
-        assert_int_equal(read.source, sample.record.source);
-        assert_int_equal(read.trusted, sample.record.trusted);
-        assert_int_equal(read.imported, sample.record.imported);
     }
     release_sample(&sample);
     record_scanner_release(&scanner);

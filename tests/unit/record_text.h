@@ -1,4 +1,4 @@
-/* record_text.h - a record as one line of text, so that a parser's cases fit in a table. */
+/* record_text.h - comparing records: with each other, or as a line of text so that cases fit in a table. */
 #ifndef TESTS_UNIT_RECORD_TEXT_H
 #define TESTS_UNIT_RECORD_TEXT_H
 
@@ -14,6 +14,19 @@ static inline int64_t time_of(const char *rfc3339)
 
     assert_true(timestamp_parse_rfc3339(span_of(rfc3339), NULL, &time));
     return time;
+}
+
+static inline void assert_records_equal(const struct record *actual, const struct record *expected)
+{
+    assert_int_equal(actual->time, expected->time);
+    assert_int_equal(actual->received, expected->received);
+    assert_int_equal(actual->count, expected->count);
+    assert_int_equal(actual->priority, expected->priority);
+    assert_int_equal(actual->source, expected->source);
+    assert_int_equal(actual->trusted, expected->trusted);
+    assert_int_equal(actual->imported, expected->imported);
+    for (int part = 0; part < RECORD_PARTS; part++)
+        assert_span_equal(actual->parts[part], expected->parts[part]);
 }
 
 /* TIME|PRIORITY|HOST|PROGRAM|PID|MSGID|FIELDS|MESSAGE; the time is in UTC, without a Z or a zero fraction. */
