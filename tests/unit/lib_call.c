@@ -1,5 +1,6 @@
 /* lib_call.c - searches, status and imports against daemons that fail in each way. */
 #include "mock_daemon.h"
+#include "soon.h"
 
 static void search_gives(struct mock mock, const char *events, int errnum, const char *text)
 {
@@ -7,8 +8,6 @@ static void search_gives(struct mock mock, const char *events, int errnum, const
 
     mock_start(&mock);
     struct cms *cms = mock_open(&mock, NULL);
-    if (errnum == ETIMEDOUT)
-        cms_set_timeout(cms, 100);
     assert_events(cms_search(cms, NULL, &err), events, &err);
     if (errnum)
         assert_int_equal(errno, errnum);
@@ -35,7 +34,6 @@ static void each_end_of_an_answer_is_told_apart(void **unused)
           "before the answer was complete" },
         { { ROW("a"), MOCK_CUT, 200 }, "aF", ECONNRESET, "lost the log manager at unix:" },
         { { "", MOCK_HANG_UP, 0 }, "F", ECONNRESET, "before the answer began" },
-        { { ROW("a"), MOCK_STALL, 200 }, "aF", ETIMEDOUT, "no answer for" },
         { { "{\"error\":\"database away\"}\n", MOCK_WHOLE, 503 }, "F", EAGAIN, "database away" },
         { { "{\"error\":\"who?\"}\n", MOCK_WHOLE, 401 }, "F", EACCES, "no client.token_file" },
         { { "<html>\n", MOCK_WHOLE, 502 }, "F", EIO, "HTTP status 502" },
@@ -46,6 +44,26 @@ static void each_end_of_an_answer_is_told_apart(void **unused)
     for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
         search_gives((struct mock){ .answers = { cases[i].answer } }, cases[i].events, cases[i].errnum,
                      cases[i].text);
+}
+
+static void a_search_that_stalls_after_a_row_times_out(void **unused)
+{
+    struct mock mock = { .answers = { { ROW("a"), MOCK_STALL, 200 } } };
+    struct cms_error err;
+
+    (void)unused;
+    mock_start(&mock);
+    struct cms *cms = mock_open(&mock, NULL);
+    cms_set_timeout(cms, 100);
+    struct cms_stream *stream = cms_search(cms, NULL, &err);
+    bool has_row = cms_stream_next(stream, 0, &err) == CMS_ROW;
+    assert_soon(mock.answer_count == 1); /* or a slow mock would time out before its row */
+    assert_events(stream, has_row ? "F" : "aF", &err);
+    assert_int_equal(errno, ETIMEDOUT);
+    assert_text_has(err.text, "no answer for");
+    cms_close(cms);
+    mock_stop(&mock);
+    mock_release(&mock);
 }
 
 static void a_slow_search_waits_while_the_daemon_is_alive(void **unused)
@@ -222,6 +240,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_end_of_an_answer_is_told_apart),
+        cmocka_unit_test(a_search_that_stalls_after_a_row_times_out),
         cmocka_unit_test(a_slow_search_waits_while_the_daemon_is_alive),
         cmocka_unit_test(parameters_stay_text),
         cmocka_unit_test(a_search_fails_over_only_before_its_first_row),

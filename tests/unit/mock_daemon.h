@@ -10,6 +10,7 @@
 #include <netinet/in.h>
 #include <poll.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -40,6 +41,7 @@ struct mock {
     struct mock_answer answers[MOCK_ANSWERS_MAX]; /* up to the first without a body; then it answers none */
     struct buffer requests[MOCK_ANSWERS_MAX];     /* read them after mock_stop() */
     size_t request_count;
+    atomic_size_t answer_count;
     int listener, stalled[MOCK_ANSWERS_MAX];
     size_t stalled_count;
     pthread_t thread;
@@ -90,6 +92,7 @@ static inline void *mock_serve(void *context)
                       answer->ending == MOCK_WHOLE || answer->ending == MOCK_RESUME);
         if (answer->ending == MOCK_RESUME)
             mock_send(mock->stalled[mock->stalled_count - 1], 0, 0, answer->body, true);
+        mock->answer_count++;
         if (answer->ending == MOCK_STALL)
             mock->stalled[mock->stalled_count++] = fd;
         else

@@ -32,10 +32,30 @@ static void add_row(int date, int64_t size)
                      1);
 }
 
+/* A change waits for no lock, and the server's own threads hold one now and then. */
+static bool is_busy(int result)
+{
+    if (result < 0 && errno != EBUSY)
+        fail_msg("%s", err.text);
+    return result < 0;
+}
+
 static void prepare(int date)
 {
-    if (partitions_prepare(connection, at(date), &err) < 0)
-        fail_msg("%s", err.text);
+    assert_soon(!is_busy(partitions_prepare(connection, at(date), &err)));
+}
+
+static void rebuild(int date)
+{
+    assert_soon(!is_busy(partitions_rebuild(connection, at(date) / USEC_PER_DAY, &err)));
+}
+
+static int expire(struct database_connection *on, int64_t now, int64_t max_age, int64_t max_size)
+{
+    int dropped;
+
+    assert_soon(!is_busy(dropped = partitions_expire(on, now, max_age, max_size, &err)));
+    return dropped;
 }
 
 static void assert_partitions(const char *names)
@@ -72,11 +92,11 @@ static void a_week_is_made_ahead_and_days_go_when_they_have_expired(void **unuse
     assert_int_equal(summarize(connection, at(20261230)).days_ahead, 5);
     prepare(20261230);
     add_row(20261229, 1);
-    assert_int_equal(partitions_expire(connection, at(20261230), 0, 0, &err), 0);
-    assert_int_equal(partitions_expire(connection, at(20261230), USEC_PER_DAY, 0, &err), 0);
-    assert_int_equal(partitions_expire(connection, at(20261230) + 1, USEC_PER_DAY, 0, &err), 1);
+    assert_int_equal(expire(connection, at(20261230), 0, 0), 0);
+    assert_int_equal(expire(connection, at(20261230), USEC_PER_DAY, 0), 0);
+    assert_int_equal(expire(connection, at(20261230) + 1, USEC_PER_DAY, 0), 1);
     assert_rows("20261229");
-    assert_int_equal(partitions_expire(connection, at(20261231) - 1, 1, 1, &err), 1);
+    assert_int_equal(expire(connection, at(20261231) - 1, 1, 1), 1);
     assert_partitions(
         "p20261230 p20261231 p20270101 p20270102 p20270103 p20270104 p20270105 p20270106 later");
 }
@@ -87,14 +107,14 @@ static void downtime_takes_one_partition_whose_rows_do_not_go_early(void **unuse
     prepare(20260101);
     add_row(20260102, 1);
     add_row(20260520, 1);
-    assert_int_equal(partitions_expire(connection, at(20260601), 30 * USEC_PER_DAY, 0, &err), 8);
+    assert_int_equal(expire(connection, at(20260601), 30 * USEC_PER_DAY, 0), 8);
     prepare(20260520);
     prepare(20260601);
     add_row(20260529, 1);
     assert_int_equal(summarize(connection, at(20260601)).days, 8 + 1 + 1);
-    assert_int_equal(partitions_expire(connection, at(20260601), 30 * USEC_PER_DAY, 0, &err), 0);
+    assert_int_equal(expire(connection, at(20260601), 30 * USEC_PER_DAY, 0), 0);
     assert_rows("20260520 20260529");
-    assert_int_equal(partitions_expire(connection, at(20260601), USEC_PER_DAY, 0, &err), 8);
+    assert_int_equal(expire(connection, at(20260601), USEC_PER_DAY, 0), 8);
     assert_rows("20260529");
 }
 
@@ -111,7 +131,7 @@ static void a_clock_that_steps_by_years_costs_few_partitions_and_no_rows(void **
     assert_int_equal(summarize(connection, at(99990101)).days, 8 + 9 + 2 + 8 + 9 + 9);
     assert_rows("19700101 20260101 20260103 20260120 20360101 99000101");
     assert_int_equal(number("SELECT COUNT(*) FROM block PARTITION (p20260120)"), 1);
-    assert_true(partitions_expire(connection, at(20260120), 17 * USEC_PER_DAY, 0, &err) > 0);
+    assert_true(expire(connection, at(20260120), 17 * USEC_PER_DAY, 0) > 0);
     assert_rows("20260103 20260120 20360101 99000101");
 }
 
@@ -153,12 +173,12 @@ static void sizes_are_those_of_the_files(void **unused)
     assert_int_equal(nftw("data", add_file, 8, FTW_PHYS), 0);
     int64_t bytes = summarize(connection, at(20260103)).bytes;
     assert_int_equal(bytes, bytes_on_disk);
-    assert_int_equal(partitions_expire(connection, at(20260103), 0, bytes, &err), 0);
-    assert_int_equal(partitions_expire(connection, at(20260103), 0, bytes - 1, &err), 1);
+    assert_int_equal(expire(connection, at(20260103), 0, bytes), 0);
+    assert_int_equal(expire(connection, at(20260103), 0, bytes - 1), 1);
     assert_rows("20260102 20260103");
     run("DELETE FROM block");
-    assert_int_equal(partitions_rebuild(connection, at(20260102) / USEC_PER_DAY, &err), 0);
-    assert_int_equal(partitions_rebuild(connection, at(20260103) / USEC_PER_DAY, &err), 0);
+    rebuild(20260102);
+    rebuild(20260103);
     assert_in_range(summarize(connection, at(20260103)).bytes, 1, MIB);
 }
 
@@ -175,7 +195,7 @@ static void an_account_that_cannot_see_the_files_gets_fresh_statistics(void **un
     add_row(20260101, 2 * MIB);
     assert_in_range(summarize(own, at(20260101)).bytes, 2 * MIB, 4 * MIB);
     add_row(20260101, 4 * MIB);
-    assert_int_equal(partitions_expire(own, at(20260102), 0, 5 * MIB, &err), 1);
+    assert_int_equal(expire(own, at(20260102), 0, 5 * MIB), 1);
     database_release(own);
     database_destroy(limited);
 }
