@@ -309,7 +309,7 @@ static void the_file_is_looked_for_in_order(void **unused)
     unsetenv("CMS_CONFIG");
     if (access(CONFIG_SYSTEM_PATH, F_OK) == 0) {
         assert_gives(config_find(NULL, NULL), CONFIG_SYSTEM_PATH);
-        return;
+        skip(); /* it hides the places after it */
     }
     assert_null(config_find(NULL, &err));
     assert_non_null(strstr(err.text, "run 'cms up'"));

@@ -136,8 +136,13 @@ static void a_blocked_call_can_be_interrupted(void **unused)
     run("DO GET_LOCK('held', 0)");
     for (int all = 0; all < 2; all++) {
         struct database_connection *waiting = acquire(second);
-        pthread_create(&thread, NULL, wait_for_lock, waiting);
-        assert_soon(run("SELECT 1 FROM information_schema.processlist WHERE state = 'User lock'") > 0);
+        int64_t id = 0; /* the server may still list the last round's wait */
+        assert_int_equal(database_query_number(waiting, "SELECT CONNECTION_ID()", NULL, 0, &id, &err), 1);
+        assert_int_equal(pthread_create(&thread, NULL, wait_for_lock, waiting), 0);
+        assert_soon(
+            database_run(connection,
+                         "SELECT 1 FROM information_schema.processlist WHERE state = 'User lock' AND id = ?",
+                         DB_VALUES(DB_NUMBER(id)), &err) > 0);
         if (all)
             database_shut_down(second);
         else

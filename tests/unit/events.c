@@ -1,14 +1,10 @@
 /* The lines of schedulers and of Cray's supervisory system, from a file to their events. */
-#include "record_text.h"
+#include "file_parts.h"
 
 #include "common/fields.h"
-#include "common/take.h"
-#include "logmgr/parse/lines.h"
-#include "logmgr/recognise/recognise.h"
 
 #include <jansson.h>
 
-#define NOW "2026-12-25T12:00:00Z"
 #define STAMP "[2026-12-24T10:00:00.500] "
 #define JOBCOMP_HEAD "JobId=7 UserId=ada(500) GroupId=domain users(100) Name="
 #define JOBCOMP_RUN(state, nodes)                                                                            \
@@ -43,35 +39,13 @@ static void add_event_text(struct buffer *out, const struct record *record)
 
 typedef void writer(struct buffer *out, const struct record *record);
 
-/* Reads one part of a file as an import does. A line that did not fit gets a leading "?". */
 static void read_part(struct line_settings settings, struct span part, struct buffer *state, writer *write,
                       struct buffer *out)
 {
     struct zone *utc = zone_open("UTC", NULL);
-    struct record_scratch scratch = { 0 };
-    struct recognition recognition = { 0 };
 
     settings.zone = settings.zone ? settings.zone : utc;
-    struct line_parser *parser = line_parser_create(&settings, NULL);
-    assert_non_null(parser);
-    assert_true(!buffer_len(state) || line_parser_restore(parser, buffer_text(state), NULL) == 0);
-    line_parser_preview(parser, part, time_of(NOW));
-    for (struct span line; take_line(&part, &line);) {
-        struct record record = RECORD_INIT;
-        record.received = time_of(NOW);
-        enum line_result result = line_parser_parse(parser, line, &record, &scratch);
-        if (result == LINE_SKIPPED)
-            continue;
-        record_settle(&record, &scratch);
-        recognise(&recognition, &record, &scratch, settings.zone);
-        buffer_add_text(out, result == LINE_UNPARSED ? "?" : "");
-        write(out, &record);
-    }
-    buffer_clear(state);
-    line_parser_save(parser, state);
-    line_parser_destroy(parser);
-    recognition_release(&recognition);
-    record_scratch_release(&scratch);
+    read_part_with(&(struct part_reading){ settings, .recognises = true, .write = write }, part, state, out);
     zone_close(utc);
 }
 
@@ -421,6 +395,8 @@ static void add_random_text(uint64_t *seed, struct buffer *out)
         buffer_add_text(out, pieces[random_below(seed, ARRAY_SIZE(pieces))]);
 }
 
+static size_t fields_checked;
+
 static void check_unforged(struct buffer *out, const struct record *record)
 {
     static const char *const truth[][2] = {
@@ -431,8 +407,10 @@ static void check_unforged(struct buffer *out, const struct record *record)
     assert_span_is(record->job, "7");
     for (size_t i = 0; i < ARRAY_SIZE(truth); i++) {
         buffer_clear(out);
-        if (fields_get(record->fields, span_of(truth[i][0]), out))
-            assert_string_equal(buffer_text(out), truth[i][1]);
+        if (!fields_get(record->fields, span_of(truth[i][0]), out))
+            continue; /* it was in doubt */
+        assert_string_equal(buffer_text(out), truth[i][1]);
+        fields_checked++;
     }
 }
 
@@ -457,6 +435,7 @@ static void no_text_of_a_user_forges_a_field(void **unused)
         buffer_add_text(&file, parts[2]);
         read_part((struct line_settings){ 0 }, buffer_span(&file), &state, check_unforged, &out);
     }
+    assert_in_range(fields_checked, 18000, 23000); /* of 24,000 */
     buffer_release(&file);
     buffer_release(&state);
     buffer_release(&out);

@@ -46,7 +46,7 @@ static void a_cut_before_the_first_cursor_starts_again_at_the_same_time(void **u
 
     (void)unused;
     tail_gives(&mock, "Wab", &err);
-    assert_false(mock_was_asked(&mock, 0, "since=5m"));
+    assert_true(mock_was_asked(&mock, 0, "since=") && !mock_was_asked(&mock, 0, "since=5m"));
     assert_span_equal(buffer_span(&mock.requests[1]), buffer_span(&mock.requests[0]));
     mock_release(&mock);
 }

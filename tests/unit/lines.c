@@ -1,45 +1,19 @@
-#include "record_text.h"
+#include "file_parts.h"
 
 #include "common/clock.h"
-#include "common/take.h"
-#include "logmgr/parse/lines.h"
 
 #include <time.h>
 
-#define NOW "2026-12-25T12:00:00Z"
-
-static struct line_parser *resume(const struct line_settings *settings, struct buffer *state)
+static void add_line(struct buffer *out, const struct record *record)
 {
-    struct line_parser *parser = line_parser_create(settings, NULL);
-
-    assert_non_null(parser);
-    assert_true(!buffer_len(state) || line_parser_restore(parser, buffer_text(state), NULL) == 0);
-    return parser;
+    add_record_text(out, record);
+    buffer_add_char(out, '\n');
 }
 
-/* Reads one part of a file as an import does. A line that did not fit gets a leading "?". */
 static void read_part(const struct line_settings *settings, struct span part, struct buffer *state,
                       struct buffer *out)
 {
-    struct line_parser *parser = resume(settings, state);
-    struct record_scratch scratch = { 0 };
-    struct span line;
-
-    line_parser_preview(parser, part, time_of(NOW));
-    while (take_line(&part, &line)) {
-        struct record record = RECORD_INIT;
-        record.received = time_of(NOW);
-        enum line_result result = line_parser_parse(parser, line, &record, &scratch);
-        if (result == LINE_SKIPPED)
-            continue;
-        buffer_add_text(out, result == LINE_UNPARSED ? "?" : "");
-        add_record_text(out, &record);
-        buffer_add_char(out, '\n');
-    }
-    buffer_clear(state);
-    line_parser_save(parser, state);
-    line_parser_destroy(parser);
-    record_scratch_release(&scratch);
+    read_part_with(&(struct part_reading){ *settings, .write = add_line }, part, state, out);
 }
 
 static void check_file(struct line_settings settings, const char *file, const char *expected)
@@ -137,6 +111,7 @@ static void parts_of_a_long_file_give_the_times_that_were_logged(void **unused)
     uint64_t seed = 1;
 
     (void)unused;
+    assert_non_null(zone);
     for (int64_t time = time_of("2023-06-01T00:00:00Z"); time < time_of("2025-06-01T00:00:00Z");
          time += (int64_t)random_below(&seed, 1500) * USEC_PER_SEC) {
         struct record record = RECORD_INIT;

@@ -70,6 +70,7 @@ static void a_fresh_stamp_without_year_or_zone_gives_its_own_time(void **unused)
     (void)unused;
     for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
         struct zone *zone = zone_open(names[i], NULL);
+        assert_non_null(zone);
         for (int64_t sent = time_of("2027-12-01T00:00:00Z"); sent < time_of("2029-02-01T00:00:00Z");
              sent += 1201 * USEC_PER_SEC) {
             struct syslog_context context = {

@@ -1,9 +1,9 @@
 #include "record_text.h"
+#include "workdir.h"
 
 #include "common/clock.h"
 #include "common/zone_file.h"
 
-#include <fcntl.h>
 #include <stdio.h>
 #include <time.h>
 #include <unistd.h>
@@ -152,48 +152,42 @@ static void check_local(const char *setting, const char *expected_name, int offs
     zone_close(zone);
 }
 
-static size_t read_sample(char *bytes, size_t size)
+/* Copies a zone to the file "sample", and returns its size. */
+static size_t copy_sample(void)
 {
     FILE *file = fopen(DATABASE "/Europe/Paris", "r");
+    char bytes[8192];
 
     assert_non_null(file);
-    size = fread(bytes, 1, size, file);
+    size_t size = fread(bytes, 1, sizeof(bytes), file);
     fclose(file);
+    workdir_write("sample", span_make(bytes, size));
     return size;
 }
 
 static void the_local_zone_has_a_portable_name(void **unused)
 {
-    char path[] = "/tmp/cms-zone.XXXXXX", bytes[8192];
-    size_t len = read_sample(bytes, sizeof(bytes));
-    int fd = mkstemp(path);
-
     (void)unused;
     check_local(":Asia/Tokyo", "Asia/Tokyo", 32400);
     check_local(DATABASE "/Asia/Tokyo", "Asia/Tokyo", 32400);
     check_local("", "UTC", 0);
     check_local("Mars/Olympus", "UTC", 0);
-    assert_int_equal(write(fd, bytes, len), len);
-    check_local(path, "CET-1CEST,M3.5.0,M10.5.0/3", 7200);
-    close(fd);
-    unlink(path);
+    copy_sample();
+    check_local(workdir_path("sample"), "CET-1CEST,M3.5.0,M10.5.0/3", 7200);
 }
 
 static void a_cut_file_is_refused(void **unused)
 {
-    char path[] = "/tmp/cms-zone.XXXXXX", bytes[8192];
-    size_t len = read_sample(bytes, sizeof(bytes));
+    size_t len = copy_sample();
     struct zone_history history;
-    int fd = mkstemp(path);
 
     (void)unused;
-    assert_int_equal(write(fd, bytes, len), len);
+    assert_true(zone_file_read("sample", &history));
+    free(history.transitions);
     while (len--) {
-        assert_int_equal(ftruncate(fd, (off_t)len), 0);
-        assert_false(zone_file_read(path, &history));
+        assert_int_equal(truncate("sample", (off_t)len), 0);
+        assert_false(zone_file_read("sample", &history));
     }
-    close(fd);
-    unlink(path);
 }
 
 int main(void)
@@ -208,5 +202,5 @@ int main(void)
         cmocka_unit_test(a_cut_file_is_refused),
     };
 
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, workdir_enter, workdir_leave);
 }
