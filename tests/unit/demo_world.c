@@ -4,11 +4,7 @@
 #include "common/fields.h"
 #include "common/nodeset.h"
 #include "common/record_json.h"
-
-#include <setjmp.h>
-#include <stdarg.h>
-
-#include <cmocka.h>
+#include "unit.h"
 
 enum {
     EPOCH = 1798124400,

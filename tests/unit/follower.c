@@ -4,17 +4,15 @@
 #include "common/clock.h"
 #include "common/fields.h"
 #include "logmgr/input/file_lines.h"
-#include "unit.h"
+#include "workdir.h"
 
 #include <fcntl.h>
-#include <ftw.h>
 #include <stdio.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 static struct world {
-    char folder[64];
     const char *taken[2];
     struct journal *journal;
     struct journal_reader *reader;
@@ -29,9 +27,8 @@ static const struct journal_settings roomy = { "journal", 1 << 30, 1 << 30, USEC
 
 static int set_up(void **unused)
 {
-    (void)unused;
-    world = (struct world){ .folder = "/tmp/cms-follower.XXXXXX", .now = USEC_PER_DAY };
-    if (!mkdtemp(world.folder) || chdir(world.folder) < 0 || !(world.journal = journal_open(&roomy, NULL)))
+    world = (struct world){ .now = USEC_PER_DAY };
+    if (workdir_enter(unused) < 0 || !(world.journal = journal_open(&roomy, NULL)))
         return -1;
     world.reader = journal_reader_open(world.journal, 0);
     world.settings.format = "console";
@@ -51,21 +48,14 @@ static void stop(void)
     world.input.open_count = 0;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
-{
-    (void)status, (void)kind, (void)place;
-    return remove(path);
-}
-
 static int tear_down(void **unused)
 {
-    (void)unused;
     stop();
     journal_reader_close(world.reader);
     journal_close(world.journal);
     intake_release(&world.input.intake);
     buffer_release(&world.seen);
-    return chdir("/") | nftw(world.folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    return workdir_leave(unused);
 }
 
 /* One scan, after starting the follower if it was stopped. */

@@ -107,14 +107,14 @@ static void handlers_hold_64_mib_of_large_bodies(void **unused)
     (void)unused;
     for (int i = 0; i < 8; i++) {
         held[i] = upload("/v1/wait", large);
-        WAIT_UNTIL(fixture.entered == i + 1);
+        assert_soon(fixture.entered == i + 1);
     }
     assert_error(read_until(upload("/v1/echo", small + 1), NULL), "503", "too many large requests");
     assert_has(read_until(upload("/v1/echo", small), NULL), "200 OK");
     fixture.released = true;
     for (int i = 0; i < 8; i++)
         assert_has(read_until(held[i], NULL), "200 OK");
-    WAIT_UNTIL(strstr(read_until(upload("/v1/echo", large), NULL), "200 OK"));
+    assert_soon(strstr(read_until(upload("/v1/echo", large), NULL), "200 OK"));
 }
 
 static void a_connection_serves_many_requests(void **unused)
@@ -159,7 +159,7 @@ static void a_stalled_client_holds_the_handler_back(void **unused)
 {
     (void)unused;
     int fd = ask(AF_UNIX, GET_ONCE("/v1/lines?n=1000000&patience=100000"));
-    WAIT_UNTIL(fixture.returned == 1);
+    assert_soon(fixture.returned == 1);
     assert_in_range(fixture.lines_written, 1, 4000);
     assert_null(strstr(read_until(fd, NULL), LAST_CHUNK));
 }
@@ -173,17 +173,17 @@ static void a_hang_up_reaches_the_handler(void **unused)
     for (size_t i = 0; i < 4; i++) {
         int fd = ask(families[i % 2], requests[i / 2]);
         expected++;
-        WAIT_UNTIL(fixture.entered == expected);
+        assert_soon(fixture.entered == expected);
         send_bytes(fd, span_of(i % 3 ? "" : "GET /next"));
         close(fd);
-        WAIT_UNTIL(fixture.returned == expected);
+        assert_soon(fixture.returned == expected);
     }
     for (size_t i = 0; i < 2; i++) {
         int fd = ask(families[i], GET("/v1/lines?n=1000000000"));
         assert_int_equal(recv(fd, &(char){ 0 }, 1, 0), 1);
         close(fd);
         expected++;
-        WAIT_UNTIL(fixture.returned == expected);
+        assert_soon(fixture.returned == expected);
     }
 }
 
@@ -194,7 +194,7 @@ static void a_full_route_refuses_and_leaves_the_others_open(void **unused)
     (void)unused;
     for (size_t i = 0; i < MAX_RUNNING; i++)
         tails[i] = ask(families[i % 2], GET_ONCE("/v1/wait"));
-    WAIT_UNTIL(fixture.entered == MAX_RUNNING);
+    assert_soon(fixture.entered == MAX_RUNNING);
     assert_error(read_until(ask(AF_UNIX, GET_ONCE("/v1/wait")), NULL), "503", "200 requests for /v1/wait");
     assert_has(read_until(ask(AF_UNIX, GET_ONCE("/v1/echo")), NULL), "200 OK");
     fixture.released = true;
@@ -210,7 +210,7 @@ static void users_without_a_role_get_half_of_a_route(void **unused)
     (void)unused;
     for (size_t i = 0; i < ARRAY_SIZE(tails); i++)
         tails[i] = ask(AF_UNIX, request);
-    WAIT_UNTIL(fixture.entered == MAX_RUNNING / 2);
+    assert_soon(fixture.entered == MAX_RUNNING / 2);
     assert_error(read_until(ask(AF_UNIX, request), NULL), "503", "100 requests for /v1/wait");
     int readers = ask(AF_INET, GET("/v1/wait?greet"));
     assert_has(read_until(readers, "{\"first\":1}\n\r\n"), "200 OK");
@@ -226,7 +226,7 @@ static void the_idle_timeout_spares_quiet_and_stopped_tails(void **unused)
     int quiet = ask(AF_UNIX, GET_ONCE("/v1/wait?greet")),
         stopped = ask(AF_UNIX, GET_ONCE("/v1/lines?n=5000"));
     read_until(quiet, "{\"first\":1}\n\r\n");
-    WAIT_UNTIL(fixture.lines_written > 250);
+    assert_soon(fixture.lines_written > 250);
     assert_error(read_until(ask(AF_UNIX, GET_ONCE("/v1/echo")), NULL), "503", "no thread is free");
     assert_string_equal(read_until(ask(AF_UNIX, "GET /v1/ec"), NULL), "");
     assert_string_equal(read_until(ask(AF_UNIX, ""), NULL), "");
@@ -240,7 +240,7 @@ static void stopping_ends_handlers_and_passes_off_nothing_as_whole(void **unused
     int waiting = ask(AF_UNIX, GET("/v1/wait")), tail = ask(AF_INET, GET("/v1/wait?greet"));
     int blocked = ask(AF_UNIX, GET("/v1/lines?n=1000000")), unread = ask(AF_UNIX, GET("/v1/lines?n=260"));
 
-    WAIT_UNTIL(fixture.entered == 2 && fixture.returned == 1 && fixture.lines_written > 260);
+    assert_soon(fixture.entered == 2 && fixture.returned == 1 && fixture.lines_written > 260);
     assert_true(http_server_halt(fixture.server, PATIENCE));
     assert_int_equal(fixture.returned, 4);
     assert_int_equal(access("run/api.sock", F_OK), -1);

@@ -5,6 +5,7 @@
 #include "common/buffer.h"
 #include "common/clock.h"
 #include "server/http_server.h"
+#include "soon.h"
 #include "workdir.h"
 
 #include <netinet/in.h>
@@ -13,9 +14,6 @@
 #include <sys/socket.h>
 
 #define PATIENCE (30 * USEC_PER_SEC)
-#define WAIT_UNTIL(condition)                                                                                \
-    for (int64_t deadline = clock_steady() + PATIENCE; !(condition); poll(NULL, 0, 1))                       \
-    assert_true(clock_steady() < deadline)
 
 enum {
     MAX_RUNNING = 200,

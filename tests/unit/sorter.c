@@ -1,4 +1,4 @@
-#include "unit.h"
+#include "workdir.h"
 
 #include "logmgr/query/sorter.h"
 
@@ -53,7 +53,7 @@ static void items_come_out_in_order_whether_or_not_they_spill(void **unused)
 
     (void)unused;
     for (uint64_t round = 0; round < 9; round++) {
-        struct sorter *sorter = sorter_create("/tmp", memories[round % 3]);
+        struct sorter *sorter = sorter_create(".", memories[round % 3]);
         struct sort_key last = SORT_KEY_FIRST;
         uint64_t seed = round;
         size_t added = 0, taken = 0;
@@ -72,7 +72,7 @@ static void items_come_out_in_order_whether_or_not_they_spill(void **unused)
 
 static void a_spill_that_fails_names_the_folder(void **unused)
 {
-    struct sorter *sorter = sorter_create("/nonexistent", 0);
+    struct sorter *sorter = sorter_create("absent", 0);
     struct buffer run = { 0 };
     struct cms_error err;
 
@@ -81,7 +81,7 @@ static void a_spill_that_fails_names_the_folder(void **unused)
         sort_run_add(&run, SORT_KEY_FIRST, span_of("x"));
         assert_int_equal(sorter_add(sorter, &run, &err), expected);
     }
-    assert_string_equal(err.text, "sorting a large result in /nonexistent: No such file or directory");
+    assert_string_equal(err.text, "sorting a large result in absent: No such file or directory");
     buffer_release(&run);
     sorter_destroy(sorter);
 }
@@ -105,7 +105,7 @@ static void a_spill_leaves_a_tenth_of_the_disk_or_a_gibibyte(void **unused)
 
     (void)unused;
     for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-        struct sorter *sorter = sorter_create("/tmp", 0);
+        struct sorter *sorter = sorter_create(".", 0);
         struct buffer run = { 0 };
         struct cms_error err = { "" };
 
@@ -115,7 +115,7 @@ static void a_spill_leaves_a_tenth_of_the_disk_or_a_gibibyte(void **unused)
             sort_run_add(&run, SORT_KEY_FIRST, span_of("x"));
             assert_int_equal(sorter_add(sorter, &run, &err), added ? cases[i].result : 0);
         }
-        assert_int_equal(strstr(err.text, "too little room in /tmp") != NULL, cases[i].result < 0);
+        assert_int_equal(strstr(err.text, "too little room in .") != NULL, cases[i].result < 0);
         buffer_release(&run);
         sorter_destroy(sorter);
     }
@@ -128,5 +128,5 @@ int main(void)
         cmocka_unit_test(a_spill_that_fails_names_the_folder),
         cmocka_unit_test(a_spill_leaves_a_tenth_of_the_disk_or_a_gibibyte),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, workdir_enter, workdir_leave);
 }
