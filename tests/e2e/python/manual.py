@@ -1,5 +1,6 @@
 import re
 
+import cms
 from support import SOURCE, Case, run_program
 
 
@@ -7,6 +8,7 @@ class Manual(Case):
     def test_each_example_prints_its_comments(self):
         examples = re.findall(r"```python\n(.*?)```", (SOURCE / "doc/python.md").read_text(), re.DOTALL)
         self.assertEqual(len(examples), 3)
+        cms.Client().insert(cms.Record("the demo has this program too", program="solver"))
         for example in examples:
             done = run_program(example)
             self.assertEqual(done.stderr, "")
