@@ -17,7 +17,7 @@ packages_of() {
     run)
         echo mariadb-client-core mariadb-server-core tzdata ;;
     test)
-        echo babeltrace2 bash-completion bsdutils clustershell curl galera-4 iproute2 jq libcmocka-dev openssl perl procps python3 sharness \
+        echo babeltrace2 bash-completion bsdutils clustershell curl galera-4 git iproute2 jq libcmocka-dev openssl perl procps python3 sharness \
             mariadb-client monitoring-plugins-basic python3-prometheus-client util-linux \
             chromium chromium-driver python3-selenium python3-jsonschema python3-pip python3-setuptools python3-venv python3-wheel python3-yaml \
             "$lttng_libraries" "$rsyslog_libraries" "$slurm_libraries" ;;

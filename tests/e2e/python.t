@@ -13,9 +13,11 @@ cases() {
         "${CMS_TEST_PYTHON:-venv/bin/python}" -m unittest -v "$1"
 }
 
-test_expect_success 'pip installs it offline, with its type marker and the version of cms' '
-    cp -R "$SOURCE_DIR/api/python" source && /usr/bin/python3 -m venv --without-pip --system-site-packages venv &&
-    venv/bin/python -m pip --isolated install --no-index --no-build-isolation --no-compile ./source && rm -r source &&
+test_expect_success 'pip installs it offline, with its type marker and the version of cms, and leaves a clone clean' '
+    git init -q clone && mkdir clone/api && cp -R "$SOURCE_DIR/api/python" clone/api && cp "$SOURCE_DIR/.gitignore" clone &&
+    git -C clone add --all && /usr/bin/python3 -m venv --without-pip --system-site-packages venv &&
+    venv/bin/python -m pip --isolated install --no-index --no-build-isolation --no-compile clone/api/python &&
+    output_is "" git -C clone ls-files --others --exclude-standard && rm -rf clone &&
     test -f venv/lib/*/site-packages/cms/py.typed &&
     output_is "$(cms --version)" venv/bin/python -c "import importlib.metadata as m; print(\"cms\", m.version(\"cms-client\"))"
 '
