@@ -73,7 +73,7 @@ static void hang_ups_and_timeouts_close_last(void **unused)
     int tail = ask(AF_UNIX, "GET /v1/wait?greet HTTP/1.1\r\n\r\n");
     read_until(tail, "{\"first\":1}\n\r\n");
     close(tail);
-    WAIT_UNTIL(fixture.returned == 1);
+    assert_soon(fixture.returned == 1);
     close(ask(AF_UNIX, POST "Content-Length: 9\r\n\r\nhalf"));
     assert_string_equal(read_until(ask(AF_UNIX, "GET /v1/ec"), NULL), "");
     assert_no_closed_descriptor_was_used();
