@@ -136,6 +136,12 @@ test_expect_success 'no password is on a command line, in the environment or in 
     cat boss weak/secret weak/database-reader.password >secrets && ! grep -Ff secrets seen err
 '
 
+test_expect_success 'a client that dies in silence is named' '
+    mkdir mute && ln -s /bin/false mute/mariadb &&
+    test_expect_code 2 env PATH="$PWD/mute:$PATH" cms database prepare --config weak/cms.conf 2>err &&
+    grep "client failed without a message" err
+'
+
 # MySQL has the plug-in for this only where somebody has loaded it.
 test "$CMS_TEST_DATABASE" = mysql || test_set_prereq SOCKET_LOGIN
 

@@ -33,7 +33,9 @@ static int explain(struct buffer *output, struct cms_error *err)
     for (const char *at = text; (at = strchr(at, '\n')) && *++at;)
         if (*at != '\n')
             line = at;
-    return cms_error_set(err, EIO, "%.*s", (int)strcspn(line, "\n"), *line ? line : "the client failed");
+    if (!*line || *line == '\n')
+        line = "the mariadb client failed without a message";
+    return cms_error_set(err, EIO, "%.*s", (int)strcspn(line, "\n"), line);
 }
 
 static int converse(const struct client *client, int input_fd, struct buffer *rows, struct cms_error *err)

@@ -156,8 +156,10 @@ static int make_accounts(struct preparation *run, struct buffer *sql, struct cms
     if (lost == 0)
         lost =
             has_lost_password(&client, buffer_text(&run->reader_name), buffer_text(&run->reader_file), err);
-    run->skips_reader = lost > 0;
-    return lost < 0 || write_sql(run, sql, err) < 0 ? -1 : client_run(&client, buffer_text(sql), NULL, err);
+    if (lost < 0)
+        return -1;
+    run->skips_reader = lost != 0;
+    return write_sql(run, sql, err) < 0 ? -1 : client_run(&client, buffer_text(sql), NULL, err);
 }
 
 static int finish(struct preparation *run)

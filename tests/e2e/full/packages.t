@@ -92,7 +92,7 @@ test_expect_success 'after a boot nothing runs; then the steps for the head reac
     make_disk head1 && boot && output_is "" in_machine "systemctl list-units --no-legend \"cms-*\"" &&
     in_machine "$(step "The head" 2)" | tee out && grep "head1.*first light" out &&
     wait_until 120 in_machine "cms status" | grep "^triggerd.*: ok" &&
-    in_machine "mariadb -u cms_reader -p\$(cat /etc/cms/database-reader.password) cms -e \"SELECT 1 FROM log\""
+    in_machine "mariadb -u cms_reader --password=\$(cat /etc/cms/database-reader.password) cms -e \"SELECT 1 FROM log\""
 '
 
 test_expect_success 'a reload opens port 514, and one of a bad file fails and changes nothing' '

@@ -62,7 +62,8 @@ make_disk() {
         rm root/usr/sbin/policy-rc.d && add_listener && fetch_kernel && mkfs.ext4 -q -d root disk 4G && rm -r root
 }
 
-# The machine has no network, and ends instead of rebooting.
+# The machine has no network, and ends instead of rebooting. QEMU 7.2 gets "test; lea; setg MEMORY" wrong, so
+# try a failure that shows only here with the same program outside.
 boot() {
     test -p port.in || mkfifo port.in port.out || return
     in_background qemu-system-x86_64 -accel tcg -m 1024 -nodefaults -display none -no-reboot \
