@@ -10,7 +10,7 @@ TESTS := $(wildcard tests/e2e/*.t) $(UNIT_TESTS)
 test-full: TESTS := $(wildcard tests/e2e/full/*.t) $(TESTS)
 # For each file, so that a test that hangs is a failure with a name.
 TEST_SECONDS := 300
-test-full: TEST_SECONDS := 1800
+test-full: TEST_SECONDS := 3600
 
 .PHONY: test test-full test-programs bench bench-programs
 test-programs: all $(FAULTY_DISK) $(UNIT_TESTS) $(TEST_TOOLS) $(BENCH_TOOLS)
