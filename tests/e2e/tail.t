@@ -26,7 +26,7 @@ test_expect_success 'tails that start during a burst lose nothing at the seam' '
 '
 
 test_expect_success 'a tail that is stopped through a burst catches up' '
-    kill -s STOP "$(cat tail.pid)" && seq 31 100000 | cms log -t n && count_is 100000 -t n &&
+    kill -s STOP "$(cat tail.pid)" && seq 31 100000 | cms log --timeout 60s -t n && count_is 100000 -t n &&
     kill -s CONT "$(cat tail.pid)" && shows_all 16 100000 live
 '
 
