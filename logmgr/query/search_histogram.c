@@ -7,7 +7,6 @@
 
 #include <sys/param.h>
 
-#define MILLISECOND (USEC_PER_SEC / 1000)
 #define MINUTE (60 * USEC_PER_SEC)
 #define HOUR (60 * MINUTE)
 
@@ -16,7 +15,7 @@ static const struct {
     int64_t unit;
     int multiples[10]; /* up to a 0 */
 } steps[] = {
-    { MILLISECOND, { 1, 2, 5, 10, 20, 50, 100, 200, 500 } },
+    { USEC_PER_MSEC, { 1, 2, 5, 10, 20, 50, 100, 200, 500 } },
     { USEC_PER_SEC, { 1, 2, 5, 10, 15, 30 } },
     { MINUTE, { 1, 2, 5, 10, 15, 30 } },
     { HOUR, { 1, 2, 3, 6, 12 } },
@@ -187,7 +186,7 @@ static void add_histogram(struct buffer *out, const struct histogram *histogram)
         add_time(out, "since", histogram->since);
         buffer_add_char(out, ',');
         add_time(out, "until", histogram->until);
-        buffer_printf(out, ",\"step_ms\":%lld,", (long long)(histogram->step / MILLISECOND));
+        buffer_printf(out, ",\"step_ms\":%lld,", (long long)(histogram->step / USEC_PER_MSEC));
     }
     buffer_add_text(out, "\"bars\":[");
     add_bars(out, histogram);
