@@ -2,7 +2,8 @@
  * Threads: one at a time for each connection; database_interrupt() may come from any.
  * Errors: -1 or NULL, with the server's words in err. errno is ENOTCONN if the server is away, EBUSY for a
  * lock that timed out, EAGAIN for a deadlock or a conflict between Galera nodes (the
- * transaction is rolled back, also at COMMIT), EEXIST for a duplicate key, and otherwise EIO. */
+ * transaction is rolled back, also at COMMIT), EEXIST for a duplicate key, EDOM for a value that does not fit
+ * its column, and otherwise EIO. */
 #ifndef SERVER_DATABASE_H
 #define SERVER_DATABASE_H
 

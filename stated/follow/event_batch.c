@@ -73,7 +73,8 @@ void event_batch_add(struct event_batch *batch, struct span line)
     } else if (!event || add_fact(batch, event, &err) != 0) {
         report_bad(batch, event, err.text);
     }
-    json_decref(event);
+    json_decref(batch->last_event);
+    batch->last_event = event;
 }
 
 bool event_batch_is_full(const struct event_batch *batch)
@@ -101,9 +102,18 @@ int event_batch_apply(struct event_batch *batch, struct change *change, struct c
     return result < 0 ? -1 : jobs_take_facts(change, &batch->facts, err);
 }
 
+void event_batch_reject(struct event_batch *batch, const char *cause)
+{
+    facts_release(&batch->facts);
+    json_array_clear(batch->node_events);
+    batch->bad = 0; /* a part of it may have been counted */
+    report_bad(batch, batch->last_event, cause);
+}
+
 void event_batch_clear(struct event_batch *batch)
 {
     facts_release(&batch->facts);
+    json_decref(batch->last_event);
     json_decref(batch->node_events);
     *batch = (struct event_batch){ .last_node_event = batch->last_node_event };
 }

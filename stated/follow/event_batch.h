@@ -10,6 +10,7 @@
 struct event_batch {
     struct facts facts;
     json_t *node_events;
+    json_t *last_event;
     json_t *last_node_event; /* perhaps of an earlier batch */
     size_t count, bytes, nodes;
     size_t bad; /* how many were left out, wholly or in part */
@@ -23,6 +24,8 @@ void event_batch_add(struct event_batch *batch, struct span line);
 bool event_batch_is_full(const struct event_batch *batch);
 /* As a part of a change. It may be run again. */
 int event_batch_apply(struct event_batch *batch, struct change *change, struct cms_error *err);
+/* Leaves out the only event of a batch, and reports and counts it. */
+void event_batch_reject(struct event_batch *batch, const char *cause);
 /* Makes it ready for the events that follow. */
 void event_batch_clear(struct event_batch *batch);
 void event_batch_release(struct event_batch *batch);

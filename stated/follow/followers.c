@@ -31,6 +31,7 @@ struct follower {
     pthread_t thread;
     char subject[sizeof(((struct endpoint *)NULL)->text) + 16];
     struct outage outage;
+    size_t suspects; /* so many events go one at a time, since the database refused one of them */
 
     /* Under the lock. */
     struct cursor handled; /* all events before it are applied */
@@ -120,6 +121,11 @@ static void note_gap(struct session *session, const struct cms_error *cause)
     pthread_mutex_unlock(&follower->all->lock);
 }
 
+static bool is_batch_full(const struct session *session)
+{
+    return session->follower->suspects ? session->batch.count > 0 : event_batch_is_full(&session->batch);
+}
+
 /* Reads until the events pause or the batch is full. */
 static int gather(struct session *session, struct cms_error *err)
 {
@@ -135,7 +141,7 @@ static int gather(struct session *session, struct cms_error *err)
             line.data = cms_row_json(cms_stream_row(session->tail), &line.len);
             event_batch_add(&session->batch, line);
         }
-    } while (event == CMS_ROW && !event_batch_is_full(&session->batch) && clock_steady() < deadline);
+    } while (event == CMS_ROW && !is_batch_full(session) && clock_steady() < deadline);
     /* A warning tells of a lost connection. Starting over also notices a manager with a new journal. */
     if (event <= CMS_END || event == CMS_WARNING)
         return -1;
@@ -181,6 +187,21 @@ static int commit(struct session *session, struct cms_error *err)
     return 0;
 }
 
+/* A value that the database refuses is refused on every try, and would hold up all later events. */
+static int commit_or_reject(struct session *session, struct cms_error *err)
+{
+    if (commit(session, err) == 0)
+        return 0;
+    if (errno != EDOM)
+        return -1;
+    if (session->batch.count != 1) {
+        session->follower->suspects = session->batch.count;
+        return -1;
+    }
+    event_batch_reject(&session->batch, err->text);
+    return commit(session, err);
+}
+
 static int is_commit_due(const struct session *session, struct cms_error *err)
 {
     struct saved_position saved;
@@ -206,6 +227,8 @@ static void publish_progress(struct session *session)
     follower->bad += (int64_t)session->batch.bad;
     pthread_cond_broadcast(&follower->all->changed);
     pthread_mutex_unlock(&follower->all->lock);
+    if (follower->suspects)
+        follower->suspects -= session->batch.count;
     event_batch_clear(&session->batch);
 }
 
@@ -218,7 +241,7 @@ static int follow(struct follower *follower, int64_t fence, struct cms_error *er
            leases_fence(session.mirror->leases, EVENTS_LEASE) == fence) {
         result = gather(&session, err);
         if (result >= 0 && (result = is_commit_due(&session, err)) > 0)
-            result = commit(&session, err);
+            result = commit_or_reject(&session, err);
         if (result >= 0) {
             publish_progress(&session);
             outage_end(&follower->outage);

@@ -194,6 +194,15 @@ test_expect_success 'a bad event costs only itself' '
     output_is 3 sh -c "cms status --json | jq \".events.bad | values\""
 '
 
+test_expect_success 'so does one that the database refuses, amid others' '
+    cms sql "CREATE TRIGGER refuse BEFORE INSERT ON job_run FOR EACH ROW SET NEW.name = IF(NEW.id = \"9011\", REPEAT(\"x\", 999), NEW.name)" &&
+    kill_daemon stated-1 TERM && for id in 9010 9011 9012; do event job.end $id state=TIMEOUT user=amid || return; done &&
+    resume_stack && wait_until jobs_give "9010 9012" "sort_by(.id) | list(.id)" --user amid --since today &&
+    output_is 1 sh -c "cms status --json | jq \".events.bad | values\"" &&
+    grep "the job.end event of .* is not fully applied: the database says: Data too long" "$STACK/log/stated-1.log" &&
+    cms sql "DROP TRIGGER refuse"
+'
+
 test_expect_success 'with the database away, reads go on and events wait' '
     event job.start 9005 nodes=gpu1 && wait_until node_is gpu1 "up 9005" && kill_daemon mariadbd &&
     event job.end 9005 state=FAILED &&
