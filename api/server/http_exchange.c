@@ -295,6 +295,7 @@ static void read_request(struct http_request *request, struct evhttp_request *in
             request->method = methods[i].name;
     request->path = path && *path ? path : "/";
     request->query = evhttp_uri_get_query(uri);
+    request->authority = evhttp_find_header(headers, "Host");
     request->authorization = evhttp_find_header(headers, "Authorization");
     request->page_origin = evhttp_find_header(headers, "Origin");
     request->cached_tags = evhttp_find_header(headers, "If-None-Match");

@@ -16,8 +16,8 @@
 
 struct http_request {
     /* Set by the loop before the handler starts. The texts are borrowed from libevent's request. */
-    const char *method, *path, *query;                     /* query may be NULL */
-    const char *authorization, *page_origin, *cached_tags; /* headers, or NULL */
+    const char *method, *path, *query;                                 /* query may be NULL */
+    const char *authority, *authorization, *page_origin, *cached_tags; /* headers, or NULL */
     struct evbuffer *body;
     int64_t peer_uid;                         /* -1 on TCP */
     char peer_address[INET6_ADDRSTRLEN + 32]; /* with room for an interface's name */

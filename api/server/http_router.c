@@ -194,6 +194,19 @@ static bool is_change_by_a_web_site(const struct http_request *request)
     return request->page_origin && is_known_by_connection && strcmp(request->method, "GET") != 0;
 }
 
+/* A site can point its own name at a forwarded socket, and a browser then lets it read. Nobody on the
+ * Internet owns an address, a name without a dot or one under localhost. */
+static bool is_socket_under_a_site_name(const struct http_request *request)
+{
+    const char *name = request->authority ? request->authority : "";
+    size_t len = strcspn(name, ":");
+    const char *dot = memrchr(name, '.', len);
+
+    if (request->peer_uid < 0 || !dot || strspn(name, "0123456789.") == len)
+        return false;
+    return !span_is(span_make(dot, (size_t)(name + len - dot)), ".localhost");
+}
+
 static void answer(struct http_router *router, struct entry *entry, struct http_request *request)
 {
     bool is_api = entry || span_starts_with(span_of(request->path), API_PREFIX);
@@ -206,6 +219,10 @@ static void answer(struct http_router *router, struct entry *entry, struct http_
     else if (is_change_by_a_web_site(request))
         http_fail(request, HTTP_STATUS_FORBIDDEN,
                   "permission denied: a web page needs a token, on TCP, to %s", request->method);
+    else if (is_socket_under_a_site_name(request))
+        http_fail(request, HTTP_STATUS_FORBIDDEN,
+                  "permission denied: on a socket, the URL's host must be localhost, an address or a name "
+                  "without a dot");
     else if (!http_request_read_params(request))
         http_fail(request, HTTP_STATUS_BAD_REQUEST, "a parameter's name holds a NUL");
     else if (http_settle_caller(request) && http_require_role(request, request->path, entry->route->role))

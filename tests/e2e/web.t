@@ -67,6 +67,16 @@ test_expect_success 'a web site cannot post through a forwarded socket' '
     count_is 1 posted
 '
 
+test_expect_success 'nor read through it, by pointing its own name there' '
+    for name in site.invalid:8080 localhost.site.invalid 127.0.0.1.site.invalid:80 site.invalid. site.xlocalhost; do
+        api /v1/search -H "Host: $name" | grep "permission denied: on a socket" || return
+    done &&
+    for name in localhost:8080 head.localhost:8080 127.0.0.1:8080 "[::1]:8080" "[::ffff:127.0.0.1]" head ""; do
+        api "/v1/search?text=posted" -H "Host: $name" | grep "\"message\":\"posted\"" || return
+    done &&
+    output_is 200 fetch /v1/whoami -H "Host: head.site.invalid" -H "Authorization: Bearer $(cat stack/token)"
+'
+
 test_expect_success 'whoami names the caller' '
     output_is "{\"name\":\"$(id -un)\",\"role\":\"admin\",\"uid\":$(id -u)}" api /v1/whoami
 '
