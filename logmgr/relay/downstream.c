@@ -2,6 +2,7 @@
 
 #include "common/clock.h"
 #include "common/delay.h"
+#include "common/fields.h"
 #include "common/units.h"
 #include "logmgr/input/http_batch.h"
 #include "logmgr/journal/little_endian.h"
@@ -30,6 +31,7 @@ struct delivery {
     int64_t sent;                              /* 0 if the relay did not say */
     struct intake intake;
     struct buffer key;
+    struct buffer fields; /* of the record at hand */
     uint64_t last_number;
 };
 
@@ -80,38 +82,40 @@ static int read_params(const struct http_request *request, struct delivery *deli
     return read_number(request, "batch", 1, &delivery->number, err);
 }
 
-/* Fields go into answers and blocks unparsed. */
-static bool are_sound_fields(struct span fields)
+/* Fields go into answers and blocks unparsed, and their readers know only our own spelling of JSON. */
+static bool respell_fields(struct span fields, struct buffer *out)
 {
+    json_t *object = fields.len ? json_loadb(fields.data, fields.len, JSON_ALLOW_NUL, NULL) : NULL, *value;
+    bool is_sound = !fields.len || json_is_object(object);
     const char *key;
-    json_t *value;
 
-    if (!fields.len)
-        return true;
-    json_t *object = json_loadb(fields.data, fields.len, JSON_ALLOW_NUL, NULL);
-    bool is_sound = json_object_size(object) && !memchr(fields.data, '\n', fields.len);
-    json_object_foreach (object, key, value)
+    buffer_clear(out);
+    json_object_foreach (object, key, value) {
         is_sound &= json_is_string(value);
+        fields_add(out, span_of(key), span_make(json_string_value(value), json_string_length(value)));
+    }
     json_decref(object);
-    return is_sound;
+    memory_require_buffer(out);
+    return is_sound && buffer_len(out) <= RECORD_FIELDS_MAX;
 }
 
 /* Arrival is stamped anew: partitions and the triggers' clock must not depend on a relay's clock or lag. */
-static int add_records(struct intake *intake, struct span records, int64_t sent, struct cms_error *err)
+static int add_records(struct delivery *delivery, struct span records, struct cms_error *err)
 {
+    struct intake *intake = &delivery->intake;
     int64_t now = clock_now();
     struct record record;
 
     while (records.len) {
         if (!record_decode(&records, &record))
             return cms_error_set(err, EINVAL, "record %u of the batch is damaged", intake->batch.count + 1);
+        struct span as_sent = record.fields;
+        bool is_sound = respell_fields(as_sent, &delivery->fields);
+        record.fields = is_sound ? buffer_span(&delivery->fields) : span_of(NULL);
         /* One odd record must not stop a rack's log for ever. */
-        if (!are_sound_fields(record.fields)) {
-            struct span odd = record.fields;
-            record.fields = span_of(NULL);
-            record_set_field(&record, &intake->scratch, span_of("bad_fields"), odd);
-        }
-        delay_add_hop(&record, &intake->scratch, sent);
+        if (!is_sound)
+            record_set_field(&record, &intake->scratch, span_of("bad_fields"), as_sent);
+        delay_add_hop(&record, &intake->scratch, delivery->sent);
         record.received = now;
         /* Our recognisers may see an event where the relay's saw none. */
         intake->speaks_for_host_only = span_starts_with(record.origin, "agent:");
@@ -123,9 +127,8 @@ static int add_records(struct intake *intake, struct span records, int64_t sent,
 static int unpack(struct span body, struct delivery *delivery, struct cms_error *err)
 {
     struct buffer records = { 0 };
-    int result = wire_unpack(body, &records, err) < 0
-                     ? -1
-                     : add_records(&delivery->intake, buffer_span(&records), delivery->sent, err);
+    int result =
+        wire_unpack(body, &records, err) < 0 ? -1 : add_records(delivery, buffer_span(&records), err);
 
     buffer_release(&records);
     return result;
@@ -221,6 +224,7 @@ void downstream_serve(struct downstream *downstream, struct http_request *reques
     }
     intake_release(&delivery.intake);
     buffer_release(&delivery.key);
+    buffer_release(&delivery.fields);
 }
 
 json_t *downstream_status(struct downstream *downstream)

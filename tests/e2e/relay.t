@@ -120,6 +120,13 @@ test_expect_success 'a damaged batch is refused' '
         grep "damaged"
 '
 
+test_expect_success 'fields in any spelling of JSON can be searched, and others are kept as text' '
+    python3 "$SOURCE_DIR/tests/e2e/relay_batch.py" spelt "{ \"a\": \"b\", \"cost\": \"\\u20ac\" }" "{}" "{\"n\":1}" "[" |
+        api "/v1/relay?format=1&journal=1&waiting=0&channel=1&batch=1" --data-binary @- | grep "\"accepted\":4" &&
+    count_is 1 spelt --field a=b --field cost=€ && cms search spelt --json >spelt &&
+    output_is "b€ - {\"n\":1} [" jq -rs "map(.fields // {} | add // \"-\") | join(\" \")" spelt
+'
+
 test_expect_success 'kill -9 at any level, under load, loses and doubles nothing' '
     { count_until stop | cms_as leaf log -t killed --timeout 60s & } && sender=$! &&
     for victim in leaf mid head mid leaf; do
