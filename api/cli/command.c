@@ -1,9 +1,9 @@
 #include "cli/command.h"
 
+#include "common/standard_streams.h"
 #include "common/text.h"
 #include "common/units.h"
 
-#include <fcntl.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -25,11 +25,7 @@ static const char *config_path;
 
 void command_prepare_process(void)
 {
-    /* A socket or file would take the place of a closed one. Input and output still fail, being opened the
-     * wrong way round. */
-    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-        if (fcntl(fd, F_GETFD) < 0)
-            open("/dev/null", fd == STDOUT_FILENO ? O_RDONLY : O_WRONLY);
+    standard_streams_reserve();
     signal(SIGPIPE, SIG_IGN); /* a closed pipe is seen as EPIPE, so that a command can still save its place */
     signal(SIGCHLD, SIG_DFL); /* were it ignored, we could not learn how a child ended */
 }

@@ -2,6 +2,7 @@
 
 #include "common/clock.h"
 #include "common/endpoint.h"
+#include "common/standard_streams.h"
 #include "server/memory.h"
 #include "server/report.h"
 
@@ -34,18 +35,6 @@ static sigset_t awaited_signals(void)
     return signals;
 }
 
-/* If standard error were closed, our messages would go into the first file that we open. */
-static void fill_standard_descriptors(void)
-{
-    int fd;
-
-    do
-        fd = open("/dev/null", O_RDWR);
-    while (fd >= 0 && fd <= STDERR_FILENO);
-    if (fd >= 0)
-        close(fd);
-}
-
 /* The programs that we run must not speak for us. */
 static void take_notify_socket(void)
 {
@@ -65,7 +54,7 @@ void process_prepare(void)
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     signal(SIGCHLD, SIG_DFL); /* were it ignored, we could not learn how a child ended */
-    fill_standard_descriptors();
+    standard_streams_reserve();
     take_notify_socket();
     if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
         files.rlim_cur = files.rlim_max;
