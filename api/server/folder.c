@@ -4,6 +4,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -61,6 +63,12 @@ int folder_sync(const struct folder *folder, struct cms_error *err)
     return fsync(folder->fd) < 0 ? folder_fail(folder, "sync", "", err) : 0;
 }
 
+int folder_replace(const struct folder *folder, const char *name, struct iovec *pieces, int count,
+                   struct cms_error *err)
+{
+    return file_replace(folder->fd, name, pieces, count) < 0 ? folder_fail(folder, "write", name, err) : 0;
+}
+
 int folder_fail(const struct folder *folder, const char *verb, const char *name, struct cms_error *err)
 {
     return cms_error_set(err, errno, "cannot %s %s/%s: %s", verb, folder->path, name, strerror(errno));
@@ -85,6 +93,25 @@ int file_write(int fd, struct iovec *pieces, int count, uint64_t offset)
             *pieces = (struct iovec){ (char *)pieces->iov_base + written, pieces->iov_len - written };
     }
     return 0;
+}
+
+int file_replace(int folder, const char *name, struct iovec *pieces, int count)
+{
+    char draft[PATH_MAX];
+
+    snprintf(draft, sizeof(draft), "%s.new", name);
+    int fd = openat(folder, draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    if (fd < 0)
+        return -1;
+    bool is_in_place = file_write(fd, pieces, count, 0) == 0 && fdatasync(fd) == 0 &&
+                       renameat(folder, draft, folder, name) == 0;
+    int cause = errno;
+    close(fd);
+    if (is_in_place)
+        return fsync(folder);
+    unlinkat(folder, draft, 0);
+    errno = cause;
+    return -1;
 }
 
 ssize_t file_read(int fd, char *out, size_t len, uint64_t offset)

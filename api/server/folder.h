@@ -25,6 +25,10 @@ int folder_remove(const struct folder *folder, const char *name, struct cms_erro
 /* Makes new names survive a power cut. */
 int folder_sync(const struct folder *folder, struct cms_error *err);
 
+/* As file_replace(). */
+int folder_replace(const struct folder *folder, const char *name, struct iovec *pieces, int count,
+                   struct cms_error *err);
+
 /* "cannot VERB PATH/NAME: " and errno's text. */
 int folder_fail(const struct folder *folder, const char *verb, const char *name, struct cms_error *err);
 /* Puts "cannot use PATH/NAME: " before the cause that err holds. */
@@ -32,6 +36,9 @@ int folder_blame(const struct folder *folder, const char *name, struct cms_error
 
 /* Writes all the pieces, which it uses up, or sets errno. */
 int file_write(int fd, struct iovec *pieces, int count, uint64_t offset);
+/* Makes a private file of the pieces in the folder with this descriptor, or sets errno. After a failure or a
+ * power cut, the file is the old one or the new one. Its draft is NAME.new. */
+int file_replace(int folder, const char *name, struct iovec *pieces, int count);
 /* Returns how much it read, which is less than len only at the end of the file, or sets errno. */
 ssize_t file_read(int fd, char *out, size_t len, uint64_t offset);
 

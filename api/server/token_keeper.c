@@ -3,6 +3,7 @@
 #include "common/clock.h"
 #include "common/units.h"
 #include "lib/query.h"
+#include "server/folder.h"
 #include "server/memory.h"
 #include "server/report.h"
 #include "server/thread.h"
@@ -12,6 +13,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#define COPY_NAME "tokens"
 #define DATABASE_INTERVAL (250 * USEC_PER_MSEC)
 #define UPSTREAM_INTERVAL USEC_PER_SEC
 #define SHORTEST_INTERVAL (20 * USEC_PER_MSEC) /* strangers can ask for a look */
@@ -21,6 +23,7 @@
 
 struct token_keeper {
     struct token_source source;
+    char *dir;          /* of the copy; may be NULL */
     struct buffer path; /* of the copy; may be empty */
     pthread_t thread;
     atomic_bool stopping;
@@ -77,21 +80,15 @@ static void load_copy(struct token_keeper *keeper)
 /* A copy that cannot be brought up to date must go, or a restart could revive revoked tokens. */
 static void save_copy(struct token_keeper *keeper, struct span text)
 {
-    const char *path = buffer_text(&keeper->path);
-    struct buffer draft = { 0 };
+    int folder = open(keeper->dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
-    buffer_printf(&draft, "%s.new", path);
-    int fd = open(buffer_text(&draft), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-    errno = fd < 0 ? errno : ENOSPC; /* for a short write */
-    if (fd < 0 || write(fd, text.data, text.len) != (ssize_t)text.len || fsync(fd) < 0 ||
-        rename(buffer_text(&draft), path) < 0) {
-        report_limited("cannot save %s: %s", path, strerror(errno));
-        unlink(buffer_text(&draft));
-        unlink(path);
+    if (folder < 0 ||
+        file_replace(folder, COPY_NAME, &(struct iovec){ (void *)text.data, text.len }, 1) < 0) {
+        report_limited("cannot save %s: %s", buffer_text(&keeper->path), strerror(errno));
+        unlink(buffer_text(&keeper->path));
     }
-    if (fd >= 0)
-        close(fd);
-    buffer_release(&draft);
+    if (folder >= 0)
+        close(folder);
 }
 
 /* Leaves *newer NULL if nothing has changed. */
@@ -160,7 +157,8 @@ struct token_keeper *token_keeper_start(const struct token_source *source)
     pthread_mutex_init(&keeper->lock, NULL);
     pthread_cond_init(&keeper->changed, NULL);
     if (source->dir) {
-        buffer_printf(&keeper->path, "%s/tokens", source->dir);
+        keeper->dir = memory_copy_text(source->dir);
+        buffer_printf(&keeper->path, "%s/" COPY_NAME, source->dir);
         load_copy(keeper);
     }
     keeper->thread = thread_start("tokens", follow_source, keeper);
@@ -181,6 +179,7 @@ void token_keeper_stop(struct token_keeper *keeper)
     if (keeper->source.database)
         keeper->source.table->close(keeper->source.database);
     token_set_destroy(keeper->set);
+    free(keeper->dir);
     buffer_release(&keeper->path);
     free(keeper);
 }

@@ -1,6 +1,7 @@
 #include "stated/agent/disk.h"
 
 #include "common/take.h"
+#include "server/folder.h"
 #include "server/memory.h"
 
 #include <errno.h>
@@ -46,17 +47,6 @@ struct span disk_find_value(struct span text, const char *key)
     return span_of(NULL);
 }
 
-int disk_write_all(int fd, struct span bytes)
-{
-    while (bytes.len) {
-        ssize_t len = write(fd, bytes.data, bytes.len);
-        if (len < 0)
-            return -1;
-        take_bytes(&bytes, (size_t)len);
-    }
-    return 0;
-}
-
 json_t *disk_load(int folder, const char *name, struct cms_error *err)
 {
     struct buffer text = { 0 };
@@ -80,17 +70,9 @@ json_t *disk_load(int folder, const char *name, struct cms_error *err)
 
 int disk_replace(int folder, const char *name, struct span bytes, struct cms_error *err)
 {
-    char draft[NAME_MAX];
-
-    snprintf(draft, sizeof(draft), "%s.new", name);
-    int fd = openat(folder, draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-    bool is_saved = fd >= 0 && disk_write_all(fd, bytes) == 0 && fdatasync(fd) == 0 &&
-                    renameat(folder, draft, folder, name) == 0 && fsync(folder) == 0;
-    if (!is_saved)
-        cms_error_set(err, errno, "cannot write the file '%s' in agent.dir: %m", name);
-    if (fd >= 0)
-        close(fd);
-    return is_saved ? 0 : -1;
+    if (file_replace(folder, name, &(struct iovec){ (void *)bytes.data, bytes.len }, 1) < 0)
+        return cms_error_set(err, errno, "cannot write the file '%s' in agent.dir: %m", name);
+    return 0;
 }
 
 int disk_save(int folder, const char *name, const json_t *object, struct cms_error *err)

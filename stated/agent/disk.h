@@ -11,8 +11,6 @@
 int disk_read(int folder, struct buffer *out, const char *format, ...) __attribute__((format(printf, 3, 4)));
 /* The trimmed value of the first line "KEY: VALUE" in text, as /proc writes them; empty if there is none. */
 struct span disk_find_value(struct span text, const char *key);
-/* Sets errno. */
-int disk_write_all(int fd, struct span bytes);
 
 /* A saved object, or a new one if there is no such file. */
 json_t *disk_load(int folder, const char *name, struct cms_error *err);

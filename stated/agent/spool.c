@@ -1,6 +1,7 @@
 #include "common/clock.h"
 #include "common/fields.h"
 #include "common/record_json.h"
+#include "server/folder.h"
 #include "server/memory.h"
 #include "server/report.h"
 #include "server/switchboard_report.h"
@@ -46,7 +47,8 @@ static int write_addition(struct spool *spool, struct span lines, struct span ma
     if (spool->fd < 0 && begin_file(spool) < 0)
         return -1;
     struct spool_file *file = spool->files->prev;
-    if (disk_write_all(spool->fd, lines) < 0 || disk_write_all(spool->fd, mark) < 0 ||
+    struct iovec pieces[] = { { (void *)lines.data, lines.len }, { (void *)mark.data, mark.len } };
+    if (file_write(spool->fd, pieces, ARRAY_SIZE(pieces), (uint64_t)file->bytes) < 0 ||
         fdatasync(spool->fd) < 0) {
         int cause = errno;
         if (ftruncate(spool->fd, file->bytes) < 0)

@@ -188,7 +188,8 @@ static void a_full_disk_lets_a_batch_go_and_its_marks_are_saved_afterwards(void 
     assert_int_equal(symlink("/dev/full", SPOOL_STATE ".new"), 0);
     assert_true(spool_take(spool, &batch));
     assert_int_equal(spool_announce(spool, &batch, "head", NULL), 0);
-    assert_int_equal(unlink(SPOOL_STATE ".new"), 0);
+    assert_int_equal(access(SPOOL_STATE ".new", F_OK),
+                     -1); /* the failed draft is gone, so there is room again */
     spool_finish(spool, 0);
     spool_close(spool);
     spool = open_spool();

@@ -74,57 +74,49 @@ static uint64_t checksum(struct span bytes, uint64_t seed)
     return XXH3_64bits_withSeed(bytes.data, bytes.len, seed);
 }
 
-/* At the file's size, which is 0 for a new one. */
-static int write_entry(struct checkpoint *file, const char *name, struct span entry, struct cms_error *err)
+static void add_entry_header(struct buffer *header, struct span entry, uint64_t sum)
 {
-    uint64_t offset = file->size, sum = checksum(entry, offset ? file->seed : 0);
-    int fd = folder_open_file(file->folder, name, offset ? O_WRONLY : O_WRONLY | O_CREAT | O_TRUNC, err);
-    struct buffer header = { 0 };
-
-    if (fd < 0)
-        return -1;
-    if (!offset) {
-        buffer_add_text(&header, MAGIC);
-        checkpoint_add_number(&header, CHECKPOINT_VERSION);
-        file->seed = sum;
-    }
-    buffer_add_text(&header, ENTRY_MARK);
-    checkpoint_add_number(&header, (int64_t)sum);
-    checkpoint_add_number(&header, (int64_t)entry.len);
-    memory_require_buffer(&header);
-    struct iovec pieces[] = { { buffer_data(&header), buffer_len(&header) },
-                              { (void *)entry.data, entry.len } };
-    int result = file_write(fd, pieces, ARRAY_SIZE(pieces), offset) < 0 || fdatasync(fd) < 0
-                     ? folder_fail(file->folder, "write", name, err)
-                     : 0;
-    file->size += buffer_len(&header) + entry.len;
-    close(fd);
-    buffer_release(&header);
-    return result;
+    buffer_add_text(header, ENTRY_MARK);
+    checkpoint_add_number(header, (int64_t)sum);
+    checkpoint_add_number(header, (int64_t)entry.len);
+    memory_require_buffer(header);
 }
 
 int checkpoint_replace(struct checkpoint *file, struct span entry, struct cms_error *err)
 {
-    const struct folder *folder = file->folder;
-    char next[NAME_MAX + 1];
+    struct buffer header = { 0 };
 
-    snprintf(next, sizeof(next), "%s.new", file->name);
-    file->size = 0;
-    int result = write_entry(file, next, entry, err);
-    if (result == 0)
-        result = renameat(folder->fd, next, folder->fd, file->name) < 0
-                     ? folder_fail(folder, "replace", file->name, err)
-                     : folder_sync(folder, err);
-    file->first_size = file->size = result == 0 ? file->size : 0;
+    buffer_add_text(&header, MAGIC);
+    checkpoint_add_number(&header, CHECKPOINT_VERSION);
+    file->seed = checksum(entry, 0);
+    add_entry_header(&header, entry, file->seed);
+    struct iovec pieces[] = { { buffer_data(&header), buffer_len(&header) },
+                              { (void *)entry.data, entry.len } };
+    int result = folder_replace(file->folder, file->name, pieces, ARRAY_SIZE(pieces), err);
+    file->first_size = file->size = result == 0 ? buffer_len(&header) + entry.len : 0;
+    buffer_release(&header);
     return result;
 }
 
 int checkpoint_append(struct checkpoint *file, struct span entry, struct cms_error *err)
 {
-    if (write_entry(file, file->name, entry, err) == 0)
-        return 0;
-    file->first_size = file->size = 0;
-    return -1;
+    int fd = folder_open_file(file->folder, file->name, O_WRONLY, err), result = -1;
+    struct buffer header = { 0 };
+
+    add_entry_header(&header, entry, checksum(entry, file->seed));
+    struct iovec pieces[] = { { buffer_data(&header), buffer_len(&header) },
+                              { (void *)entry.data, entry.len } };
+    if (fd >= 0) {
+        result = file_write(fd, pieces, ARRAY_SIZE(pieces), file->size) < 0 || fdatasync(fd) < 0
+                     ? folder_fail(file->folder, "write", file->name, err)
+                     : 0;
+        close(fd);
+    }
+    file->size += buffer_len(&header) + entry.len;
+    if (result < 0)
+        file->first_size = file->size = 0;
+    buffer_release(&header);
+    return result;
 }
 
 static int read_whole(int fd, struct buffer *bytes)
