@@ -2,6 +2,7 @@
 #include "server/database_private.h"
 
 #include "common/clock.h"
+#include "common/database_refusal.h"
 #include "server/memory.h"
 
 #include <errno.h>
@@ -64,11 +65,10 @@ static int set_options(MYSQL *mysql, const struct database_settings *settings)
 
 static int explain_refusal(struct database_connection *connection, struct cms_error *err)
 {
-    /* These are the library's words for a certificate that is trusted, but for another host. */
-    if (strstr(mysql_error(connection->mysql), "Validation of SSL server certificate failed"))
-        return cms_error_set(err, ENOTCONN, "the database's TLS certificate is not for the name '%s'",
-                             connection->host->tcp->name);
-    return database_fail_last(connection, err);
+    const struct database_host *tcp = connection->host->tcp;
+
+    database_fail_last(connection, err);
+    return tcp ? database_refusal_explain(&connection->database->settings, tcp, err) : -1;
 }
 
 static int log_in_at(struct database_connection *connection, const char *socket, struct cms_error *err)

@@ -98,7 +98,7 @@ test_expect_success 'a wrong authority or name is refused' '
     remote_config localhost "tls = { ca_file = \"client.pem\"; $ours };" &&
     test_expect_code 2 cms sql --config remote.conf "SELECT 1" 2>err && grep -i ssl err &&
     remote_config 127.0.0.1 "tls = { ca_file = \"server.pem\"; $ours };" &&
-    test_expect_code 2 cms sql --config remote.conf "SELECT 1" 2>err && grep -i ssl err
+    test_expect_code 2 cms sql --config remote.conf "SELECT 1" 2>err && grep "not for the name .127.0.0.1" err
 '
 
 test_done

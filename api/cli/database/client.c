@@ -1,6 +1,7 @@
 #include "cli/database/client.h"
 
 #include "cli/command.h"
+#include "common/database_refusal.h"
 #include "common/find_program.h"
 
 #include <errno.h>
@@ -79,18 +80,39 @@ int client_run(const struct client *client, const char *sql, struct buffer *rows
     return result;
 }
 
+/* An error without a line is the login's. 1047 is a Galera node that is joining or cut off, and 2013 one
+ * that has just died. Any other is the probe's own, as for an account that may read only the views. */
+static bool is_host_error(const char *text)
+{
+    return !strstr(text, ") at line ") || strstr(text, "ERROR 1047 ") || strstr(text, "ERROR 2013 ");
+}
+
+static bool is_absence(const char *text)
+{
+    return strstr(text, "ERROR 2002 ") || strstr(text, "ERROR 2005 ");
+}
+
 int client_open(struct client *client, const struct database_settings *settings, const char *password,
                 const char *probe, struct cms_error *err)
 {
+    struct cms_error cause, told = { "" };
+
     if (process_find_program("mariadb", client->program, err) < 0)
         return -1;
-    for (size_t host = 0;; host++) {
+    for (size_t host = 0; host == 0 || host < settings->host_count; host++) {
         int fd = login_open(settings, password, host, err);
         if (fd < 0)
             return -1;
         snprintf(client->login, sizeof(client->login), "--defaults-file=/proc/self/fd/%d", fd);
-        if (host + 1 >= settings->host_count || client_run(client, probe, NULL, NULL) == 0)
+        if (!settings->host_count || client_run(client, probe, NULL, &cause) == 0 ||
+            !is_host_error(cause.text))
             return 0;
         close(fd);
+        database_refusal_explain(settings, &settings->hosts[host], &cause);
+        /* A refusal tells more than an absence. */
+        if (host == 0 || (is_absence(told.text) && !is_absence(cause.text)))
+            told = cause;
     }
+    return cms_error_set(err, strstr(told.text, "Access denied") ? EACCES : ENOTCONN, "%s%s", told.text,
+                         settings->host_count > 1 ? "; no other host works either" : "");
 }

@@ -11,8 +11,8 @@ struct client {
     char program[PATH_MAX], login[64];
 };
 
-/* Chooses the first host on which the probe works, or else the last, whose error the client will show. The
- * probe must name a table, since a Galera node that is cut off answers other queries. */
+/* Chooses the first host that takes the login and tries the probe, which must name a table, since a Galera
+ * node that is cut off answers other queries. A socket is not tried. errno is EACCES for a denied account. */
 int client_open(struct client *client, const struct database_settings *settings, const char *password,
                 const char *probe, struct cms_error *err);
 

@@ -49,16 +49,26 @@ static int add_socket(struct buffer *out, const char *path, struct cms_error *er
     return 0;
 }
 
-static void add_host(struct buffer *out, const struct database_settings *settings,
-                     const struct database_host *host)
+/* The client's own error would not name the file. */
+static int add_file(struct buffer *out, const char *name, const char *path, struct cms_error *err)
+{
+    if (path && access(path, R_OK) < 0)
+        return cms_error_set(err, EINVAL, "cannot read %s: %m", path);
+    add_option(out, name, path);
+    return 0;
+}
+
+static int add_host(struct buffer *out, const struct database_settings *settings,
+                    const struct database_host *host, struct cms_error *err)
 {
     add_option(out, "host", host->name);
     buffer_printf(out, "protocol=tcp\nport=%" PRId64 "\n", host->port);
     /* Without verifying, the client would fall back to plain text if the server offered no TLS. */
     buffer_add_text(out, settings->tls ? "ssl\nssl-verify-server-cert\n" : "skip-ssl\n");
-    add_option(out, "ssl-ca", settings->ca_file);
-    add_option(out, "ssl-cert", settings->cert_file);
-    add_option(out, "ssl-key", settings->key_file);
+    if (add_file(out, "ssl-ca", settings->ca_file, err) < 0 ||
+        add_file(out, "ssl-cert", settings->cert_file, err) < 0)
+        return -1;
+    return add_file(out, "ssl-key", settings->key_file, err);
 }
 
 static int add_login(struct buffer *out, const struct database_settings *settings, const char *password,
@@ -72,8 +82,7 @@ static int add_login(struct buffer *out, const struct database_settings *setting
     add_option(out, "password", password);
     if (!settings->host_count)
         return add_socket(out, settings->socket, err);
-    add_host(out, settings, &settings->hosts[index]);
-    return 0;
+    return add_host(out, settings, &settings->hosts[index], err);
 }
 
 int login_memory_file(const struct buffer *text, struct cms_error *err)

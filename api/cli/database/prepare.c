@@ -111,6 +111,11 @@ static int write_sql(struct preparation *run, struct buffer *sql, struct cms_err
     return result;
 }
 
+static int blame_admin(struct cms_error *err)
+{
+    return cms_error_set(err, EACCES, "cannot act as the administrator (see --admin-user): %s", err->text);
+}
+
 static int open_as_admin(const struct preparation *run, struct client *client, struct cms_error *err)
 {
     struct database_settings server = run->settings;
@@ -121,6 +126,8 @@ static int open_as_admin(const struct preparation *run, struct client *client, s
     if (run->admin_password_file && !(password = config_read_secret(run->admin_password_file, err)))
         return -1;
     int result = client_open(client, &server, password, "SELECT 1 FROM mysql.user LIMIT 0", err);
+    if (result < 0 && errno == EACCES)
+        blame_admin(err);
     free(password);
     return result;
 }
@@ -135,8 +142,7 @@ static int has_lost_password(const struct client *client, const char *name, cons
     grants_add_lookup(&sql, name);
     int result = client_run(client, buffer_text(&sql), &rows, err);
     if (result < 0)
-        cms_error_set(err, EACCES, "cannot act as the database's administrator (see --admin-user): %s",
-                      err->text);
+        blame_admin(err);
     else
         result = path && password_file_is_missing(path) && span_is(buffer_span(&rows), "1\n");
     buffer_release(&sql);
@@ -159,7 +165,15 @@ static int make_accounts(struct preparation *run, struct buffer *sql, struct cms
     if (lost < 0)
         return -1;
     run->skips_reader = lost != 0;
-    return write_sql(run, sql, err) < 0 ? -1 : client_run(&client, buffer_text(sql), NULL, err);
+    if (write_sql(run, sql, err) < 0)
+        return -1;
+    int result = client_run(&client, buffer_text(sql), NULL, err);
+    if (result < 0 && strstr(err->text, "'auth_socket' is not loaded"))
+        return cms_error_set(
+            err, ENOTSUP,
+            "MySQL needs a plug-in for an account without a password: run "
+            "\"INSTALL PLUGIN auth_socket SONAME 'auth_socket.so'\", or set database.password_file");
+    return result;
 }
 
 static int finish(struct preparation *run)
@@ -170,7 +184,7 @@ static int finish(struct preparation *run)
     if (made < 0)
         return command_fail(
             "the accounts are made, but '%s' could not make the schema. If that account is older, "
-            "it has kept its password; and --from must admit this machine",
+            "it has kept its password and its TLS requirement; and --from must admit this machine",
             settings->user);
     printf("The database '%s' is ready.\n", settings->name);
     printf("  %-8s %s\n", "schema", made ? "up to date" : "the daemons make it when they first start");
