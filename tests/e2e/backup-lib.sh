@@ -4,12 +4,29 @@
 FIXTURES=$SOURCE_DIR/tests/fixtures
 export FIXTURES
 
-# as_documented HEADING FOLDER: runs the commands under that heading, with the backup in FOLDER.
-as_documented() {
-    awk -v heading="## $1" '/^## / { is_wanted = $0 == heading } /^```/ { is_code = !is_code; next }
-        is_wanted && is_code' "$SOURCE_DIR/doc/backup.md" >commands && test -s commands &&
-        printf '[client]\nsocket=%s\nuser=%s\n' "$STACK/db/mariadbd.sock" "$(id -un)" >login.cnf &&
+# documented HEADING [N]: prints the code under that heading, or only its Nth block.
+documented() {
+    awk -v heading="## $1" -v only="$2" '/^## / { is_wanted = $0 == heading; block = 0 }
+        /^```/ { is_code = !is_code; block += is_code; next }
+        is_wanted && is_code && (!only || block == only) { print; found = 1 }
+        END { exit !found }' "$SOURCE_DIR/doc/backup.md"
+}
+
+# as_administrator COMMANDS [FOLDER]: with the page's variables and functions, and the backup in FOLDER.
+as_administrator() (
+    server=MariaDB socket=$STACK/db/mariadbd.sock
+    case $CMS_TEST_DATABASE in
+    mysql) server=MySQL PATH=$MYSQL_CLIENTS:$PATH ;;
+    galera) socket=$GALERA/2.sock ;;
+    esac
+    documented "On $server" >commands && printf '%s\n' "$1" >>commands &&
+        printf '[client]\nsocket=%s\nuser=root\n' "$socket" >login.cnf &&
         backup=$2 login=login.cnf database=cms journal=$STACK/journal triggers=$STACK/triggerd sh -eu commands
+)
+
+# as_documented HEADING FOLDER [N]
+as_documented() {
+    commands=$(documented "$1" "$3") && as_administrator "$commands" "$2"
 }
 
 # Leaves the database running.

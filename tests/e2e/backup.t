@@ -3,8 +3,18 @@ test_description='the commands of doc/backup.md, and the backups that earlier ve
 . "$(dirname "$0")/lib.sh"
 . "$SOURCE_DIR/tests/e2e/backup-lib.sh"
 
-restore_all() {
-    as_documented 'Restore the database' "$1" && as_documented 'Restore the files' "$1"
+test "$CMS_TEST_DATABASE" != mysql || need_mysql_clients
+
+# move_to_mysql FOLDER: the fixtures are MariaDB's, so another stack's server plays the site's old one.
+move_to_mysql() {
+    (use_own_mariadb && start_stack old-site && stop_daemons && as_documented 'Restore the database' "$1" &&
+        as_documented 'Move from MariaDB to MySQL' "$1" 1 && cms down) &&
+        cms sql 'DROP DATABASE cms' && cms-logmgrd --migrate && as_documented 'Move from MariaDB to MySQL' "$1" 2
+}
+
+restore_fixture() {
+    if test "$CMS_TEST_DATABASE" = mysql; then move_to_mysql "$1"; else as_documented 'Restore the database' "$1"; fi &&
+        as_documented 'Restore the files' "$1"
 }
 
 end_job() {
@@ -27,7 +37,7 @@ test_expect_success 'start a stack' '
 for fixture in "$FIXTURES"/[0-9]*; do
     test_expect_success "the backup of version ${fixture##*/} gives its answers" '
         stop_daemons && rm -rf old && cp -r "$fixture" old && gunzip old/database.sql.gz &&
-        cp old/rules.conf "$STACK/fixture-rules.conf" && restore_all old && resume_stack &&
+        cp old/rules.conf "$STACK/fixture-rules.conf" && restore_fixture old && resume_stack &&
         . old/questions.sh && ask_questions >answers && test_cmp old/answers answers
     '
 done
@@ -44,11 +54,11 @@ test_expect_success 'an older database catches up from the journal, and forgets 
 
 # Only the tables that a job changes, since the manager goes on writing its own.
 test_expect_success 'a mirror that runs through a restore catches up too, and ends its watches' '
-    mariadb-dump --defaults-file=login.cnf --single-transaction cms state_counter state_change event_cursor \
-        scheduler_fact job_run >live.sql && end_job 31 && wait_until has_job 31 &&
+    as_administrator "dump cms state_counter state_change event_cursor scheduler_fact job_run" >live.sql &&
+    end_job 31 && wait_until has_job 31 &&
     in_background curl -sSN --unix-socket "$STACK/run/stated-1.sock" -o watched http://cms/v1/watch &&
     wait_until grep change watched && mirror=$(daemon_pid stated-1) && kill -STOP $mirror &&
-    test_when_finished "kill -CONT $mirror" && mariadb --defaults-file=login.cnf cms <live.sql && kill -CONT $mirror &&
+    test_when_finished "kill -CONT $mirror" && as_administrator "sql cms" <live.sql && kill -CONT $mirror &&
     wait_until grep "error.*restored" watched && end_job 32 && wait_until has_job 32 && has_job 31
 '
 
@@ -72,6 +82,19 @@ test_expect_success 'an older trigger state fires again' '
     as_documented "Back up" second && fires_once twice && kill_daemon triggerd TERM &&
     as_documented "Restore the files" second && resume_stack &&
     wait_until count_is 2 --type trigger.fired "last line twice"
+'
+
+test_expect_success 'a server that has lost the accounts too is prepared, and then restored' '
+    stop_daemons && cms sql "DROP DATABASE cms" && set_setting database user \"cms\" &&
+    set_setting database password_file \"password\" &&
+    cms database prepare --admin-user root && resume_stack && cms log -t owned 1 && count_is 1 -t owned &&
+    as_documented "Back up" owned && stop_daemons &&
+    as_administrator "sql -e \"DROP DATABASE cms; DROP USER cms@localhost, cms_reader@localhost\"" &&
+    cms database prepare --admin-user root && as_documented "Restore the database" owned &&
+    sed "s/user = \"cms\"/user = \"cms_reader\"/; s/\"password\"/\"database-reader.password\"/" "$CMS_CONFIG" \
+        >stack/reader.conf &&
+    output_is 1 cms sql --config stack/reader.conf "SELECT message FROM log WHERE program = \"owned\"" &&
+    resume_stack && cms log -t owned 2 && output_is "$(seq 2)" cms search -t owned --raw
 '
 
 # The format is the number after the first line.

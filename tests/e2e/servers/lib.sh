@@ -27,11 +27,24 @@ need_database() {
     test -z "$skip_all" || test_done
 }
 
+# Sets MYSQL_CLIENTS to the folder of MySQL's own mysql and mysqldump, or skips the whole test.
+need_mysql_clients() {
+    for dump in "$(dirname "$CMS_TEST_MYSQLD")/mysqldump" "$(command -v mysqldump)"; do
+        test -x "$dump" && ! "$dump" --version | grep -q MariaDB && export MYSQL_CLIENTS="${dump%/*}" && return
+    done
+    skip_all="MySQL's mysqldump is not installed: put it beside mysqld or on PATH" && test_done
+}
+
 # cms up looks for MariaDB's set-up scripts beside the server.
 use_database() {
     export CMS_TEST_DATABASE="$1" CMS_TEST_MYSQLD PATH="$scratch/server/bin:$PATH"
     mkdir -p "$scratch/server/bin" && cp "$SOURCE_DIR/tests/e2e/servers/mariadbd" "$scratch/server/bin" &&
         ln -sfn /usr/share "$scratch/server/share"
+}
+
+# Undoes use_database.
+use_own_mariadb() {
+    export CMS_TEST_DATABASE='' PATH="${PATH#"$scratch/server/bin:"}"
 }
 
 # galera_sql NODE QUERY
