@@ -82,6 +82,20 @@ static bool read_local(const char *setting, struct zone_history *history)
     return setting[0] == '/' ? zone_file_read(setting, history) : read_named(setting, history);
 }
 
+static bool is_clock_char(char c)
+{
+    return ascii_is_digit(c) || c == ':';
+}
+
+/* To people UTC+3 is east of Greenwich, and as a POSIX rule it is west. */
+static bool is_ambiguous(const char *name)
+{
+    struct span rest = span_of(name);
+
+    return take_while(&rest, ascii_is_letter).len >= 3 && (take_char(&rest, '+') || take_char(&rest, '-')) &&
+           strcspn(rest.data, "123456789") < rest.len && span_consists_of(rest, is_clock_char);
+}
+
 struct zone *zone_open(const char *name, struct cms_error *err)
 {
     struct zone *zone = calloc(1, sizeof(*zone));
@@ -90,6 +104,14 @@ struct zone *zone_open(const char *name, struct cms_error *err)
         cms_error_set(err, ENOMEM, "out of memory");
     } else if (!name) {
         read_local(local_setting(), &zone->history);
+    } else if (is_ambiguous(name)) {
+        free(zone);
+        cms_error_set(
+            err, EINVAL,
+            "time zone '%.60s' may mean east or west (use a name such as Europe/Paris, or +03:00 for "
+            "three hours ahead of UTC)",
+            name);
+        return NULL;
     } else if (!read_named(name, &zone->history)) {
         free(zone);
         cms_error_set(err, EINVAL,
@@ -109,21 +131,26 @@ void zone_close(struct zone *zone)
     errno = saved_errno;
 }
 
+static void name_offset(const struct zone *zone, char *name, size_t size)
+{
+    int offset = zone_offset(zone, clock_now());
+
+    snprintf(name, size, "%c%02d:%02d", offset < 0 ? '-' : '+', abs(offset) / 3600, abs(offset) / 60 % 60);
+}
+
 /* A copied file has lost its name; its rule is right for the present. */
 static void name_file(const char *path, const struct zone *zone, char *name, size_t size)
 {
     static const char folder[] = "/zoneinfo/";
     char target[PATH_MAX];
     const char *inside = realpath(path, target) ? strstr(target, folder) : NULL;
-    int offset = zone_offset(zone, clock_now());
 
     if (inside)
         snprintf(name, size, "%s", inside + strlen(folder));
     else if (zone->history.rule_text[0])
         snprintf(name, size, "%s", zone->history.rule_text);
     else
-        snprintf(name, size, "%c%02d:%02d", offset < 0 ? '-' : '+', abs(offset) / 3600,
-                 abs(offset) / 60 % 60);
+        name_offset(zone, name, size);
 }
 
 void zone_local_name(char *name, size_t size)
@@ -137,6 +164,8 @@ void zone_local_name(char *name, size_t size)
         name_file(setting, &zone, name, size);
     else
         snprintf(name, size, "%s", setting);
+    if (is_ambiguous(name))
+        name_offset(&zone, name, size);
     free(zone.history.transitions);
 }
 

@@ -10,7 +10,7 @@
 
 struct zone;
 
-/* name is Europe/Paris, UTC, +05:45 or a POSIX rule, and may come from a remote caller.
+/* name is Europe/Paris, UTC, +05:45 or a POSIX rule, but none like UTC+3, and may come from a remote caller.
  * NULL is this process's own zone ($TZ, else /etc/localtime), which like the C library's is UTC if
  * unreadable. */
 struct zone *zone_open(const char *name, struct cms_error *err);

@@ -76,7 +76,7 @@ static void posix_rules_agree_with_the_c_library(void **unused)
                                          "AAA-10BBB-10:30,280,95/-2",
                                          "IST-1GMT0,M10.5.0,M3.5.0/1",
                                          "<-02>2<-01>,M3.5.0/-1,M10.5.0/0",
-                                         "AAA+4:30:15",
+                                         "AAA4:30:15",
                                          "IST-2IDT,M3.4.4/26,M10.5.0" };
     uint64_t seed = 2;
 
@@ -104,9 +104,8 @@ static void offsets_count_eastwards(void **unused)
     static const struct {
         const char *name;
         int offset;
-    } cases[] = {
-        { "+05:45", 20700 }, { "-0330", -12600 }, { "+01", 3600 }, { "utc", 0 }, { "Etc/GMT+5", -18000 }
-    };
+    } cases[] = { { "+05:45", 20700 }, { "-0330", -12600 },     { "+01", 3600 },
+                  { "utc", 0 },        { "Etc/GMT+5", -18000 }, { "GMT+0", 0 } };
 
     (void)unused;
     for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
@@ -137,6 +136,20 @@ static void paths_and_other_bad_names_are_refused(void **unused)
     for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
         assert_null(zone_open(names[i], &err));
         assert_non_null(strstr(err.text, "unknown time zone"));
+    }
+}
+
+static void a_sign_that_could_mean_either_way_is_refused(void **unused)
+{
+    static const char *const names[] = {
+        "UTC+3", "UTC+03:00", "utc-5", "GMT+1", "CET+1", "JST-9", "IST+5:30"
+    };
+    struct cms_error err;
+
+    (void)unused;
+    for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+        assert_null(zone_open(names[i], &err));
+        assert_non_null(strstr(err.text, "may mean east or west"));
     }
 }
 
@@ -171,6 +184,8 @@ static void the_local_zone_has_a_portable_name(void **unused)
     check_local(":Asia/Tokyo", "Asia/Tokyo", 32400);
     check_local(DATABASE "/Asia/Tokyo", "Asia/Tokyo", 32400);
     check_local("", "UTC", 0);
+    check_local("JST-9", "+09:00", 32400);
+    check_local("UTC+3:30", "-03:30", -12600);
     check_local("Mars/Olympus", "UTC", 0);
     copy_sample();
     check_local(workdir_path("sample"), "CET-1CEST,M3.5.0,M10.5.0/3", 7200);
@@ -197,6 +212,7 @@ int main(void)
         cmocka_unit_test(posix_rules_agree_with_the_c_library),
         cmocka_unit_test(skipped_and_repeated_hours_have_one_answer),
         cmocka_unit_test(offsets_count_eastwards),
+        cmocka_unit_test(a_sign_that_could_mean_either_way_is_refused),
         cmocka_unit_test(paths_and_other_bad_names_are_refused),
         cmocka_unit_test(the_local_zone_has_a_portable_name),
         cmocka_unit_test(a_cut_file_is_refused),
