@@ -4,6 +4,7 @@
 #include "common/text.h"
 #include "common/timestamp.h"
 #include "common/units.h"
+#include "common/warnings.h"
 #include "server/job_owner.h"
 #include "server/memory.h"
 
@@ -87,7 +88,7 @@ static int freshen(struct answer *answer, struct ledger *ledger, int64_t min_cha
         return cms_error_set(err, ENOTCONN, "this mirror is at change %" PRId64 ", not yet %" PRId64 ": %s",
                              number, min_change, cause.text);
     if (answer->stale) {
-        cms_error_set(&cause, 0, "this state may be out of date: %s", cause.text);
+        cms_error_set(&cause, 0, WARNING_STALE_STATE "%s", cause.text);
         answer_warn(answer, cause.text);
     }
     return 0;

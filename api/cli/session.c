@@ -1,6 +1,7 @@
 #include "cli/session.h"
 
 #include "common/clock.h"
+#include "common/warnings.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -21,6 +22,7 @@ const struct option session_options[] = {
 };
 
 static int timeout_ms;
+static bool may_lack_rows; /* the database or a manager was away */
 static volatile sig_atomic_t stop_signal;
 static struct cms_stream *_Atomic watched;
 
@@ -105,6 +107,8 @@ static void end_if_stopped(void)
 int session_finish(int status)
 {
     end_if_stopped();
+    if (status == EXIT_NOTHING && may_lack_rows)
+        status = command_fail("nothing was found, but the answer may be partial");
     return fflush(stdout) != 0 && errno != EPIPE ? command_fail("standard output: %m") : status;
 }
 
@@ -139,8 +143,11 @@ static int read_rows(struct cms_stream *stream, struct cms_error *err, struct ou
             output_flush(output);
         if (event == CMS_TIMEOUT && handler->is_endless)
             output_check_reader(output);
-        if (event == CMS_WARNING)
+        if (event == CMS_WARNING) {
             command_warn("warning: %s", err->text);
+            may_lack_rows |= span_starts_with(span_of(err->text), WARNING_STALE_STATE) ||
+                             span_starts_with(span_of(err->text), WARNING_MISSED_MANAGER);
+        }
     }
     return CMS_END;
 }

@@ -1,5 +1,6 @@
 /* search.c - the calls whose answer is one request's lines. */
 #include "common/clock.h"
+#include "common/warnings.h"
 #include "lib/handle.h"
 #include "lib/query.h"
 #include "lib/stream.h"
@@ -43,7 +44,7 @@ static enum cms_event nudge(struct shared_search *search, int64_t deadline, stru
     search->asked++;
     if (!is_missed)
         return CMS_END;
-    cms_error_set(err, EAGAIN, "one manager's newest records may be missing: %s", err->text);
+    cms_error_set(err, EAGAIN, WARNING_MISSED_MANAGER "%s", err->text);
     return CMS_WARNING;
 }
 

@@ -3,6 +3,7 @@
 
 #include "common/clock.h"
 #include "common/text.h"
+#include "common/warnings.h"
 #include "server/memory.h"
 #include "stated/jobs/jobs.h"
 #include "stated/mirror.h"
@@ -37,7 +38,7 @@ static void warn_of_unknown(struct answer *answer, const struct nodeset *unknown
 {
     struct buffer text = { 0 };
 
-    buffer_add_text(&text, "not in the inventory: ");
+    buffer_add_text(&text, WARNING_UNKNOWN_NODES);
     nodeset_fold(unknown, &text);
     if (buffer_len(&text) > MAX_UNKNOWN_LEN) {
         buffer_truncate(&text, text_cut(buffer_span(&text), MAX_UNKNOWN_LEN).len);

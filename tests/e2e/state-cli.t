@@ -144,6 +144,9 @@ is_stale() {
 
 test_expect_success 'with the database away, reads warn and changes fail; with no mirror, both fail' '
     kill_daemon mariadbd && wait_until is_stale && cms nodes &&
+    for nothing in "nodes --type absent" "nodes --type absent --count" "jobs -u absent --since 1s" "reservations -w absent"; do
+        test_expect_code 2 cms $nothing 2>err && grep "nothing was found, but" err || return
+    done &&
     test_expect_code 2 cms node set nid00004 --state down 2>err && grep database err &&
     kill_daemon stated-2 && test_expect_code 2 cms nodes 2>err && grep "cannot reach the state mirror" err &&
     cms import sacct 2>err && grep "warning: the records are stored" err
