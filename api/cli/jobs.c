@@ -29,7 +29,7 @@ static const struct command_syntax syntax = {
             "List the runs of jobs, in the order in which they started.\n\n"
             "  -w, --nodes NODESET  only those that ran on any of these nodes\n"
             "  -u, --user U[,U]     only these users'\n"
-            "      --state S[,S]    only in these states, such as RUNNING, FAILED or TIMEOUT\n"
+            "      --state S[,S]    only in these states, such as RUNNING, FAILED, TIMEOUT or OOM\n"
             "      --since TIME     only those that ran at or after this time\n"
             "      --until TIME     only those that ran before this\n"
             "      --steps          their steps too\n"

@@ -5,9 +5,9 @@
 #include "common/text.h"
 #include "server/job_owner.h"
 #include "server/memory.h"
+#include "stated/jobs/job_state.h"
 #include "stated/nodes/nodes.h"
 
-#include <ctype.h>
 #include <errno.h>
 
 enum {
@@ -38,22 +38,43 @@ static int add_nodes(struct question *question, struct ledger *ledger, const cha
     return result < 0 ? cms_error_set(err, EINVAL, "nodes: %s", err->text) : 0;
 }
 
-static void add_words(struct string_table *words, struct span list)
+static void add_user(struct question *question, struct span user)
 {
-    do
-        memory_intern(words, take_until(&list, ','));
-    while (take_char(&list, ','));
+    memory_intern(&question->users, user);
 }
 
-static void add_states(struct question *question, const char *list)
+/* A newer scheduler may have a word that we do not know. */
+static void add_state(struct question *question, struct span word)
 {
-    char *upper = memory_copy_text(list);
+    const char *known = job_state_find(word);
 
-    for (char *c = upper; *c; c++)
-        *c = (char)toupper((unsigned char)*c);
-    add_words(&question->states, span_of(list));
-    add_words(&question->states, span_of(upper));
-    free(upper);
+    memory_intern(&question->states, known ? span_of(known) : word);
+}
+
+static int add_list(struct question *question, const struct http_param *param,
+                    void (*add)(struct question *, struct span), struct cms_error *err)
+{
+    struct span list = param->value;
+
+    do {
+        struct span item = span_trim(take_until(&list, ','));
+        if (!item.len)
+            return cms_error_set(err, EINVAL, "a %s is empty", param->key);
+        add(question, item);
+    } while (take_char(&list, ','));
+    return 0;
+}
+
+static int add_param(struct question *question, const struct http_param *param, struct ledger *ledger,
+                     struct cms_error *err)
+{
+    if (!text_is_utf8(param->value))
+        return cms_error_set(err, EINVAL, "%s: it is not UTF-8", param->key);
+    if (strcmp(param->key, "user") == 0)
+        return add_list(question, param, add_user, err);
+    if (strcmp(param->key, "state") == 0)
+        return add_list(question, param, add_state, err);
+    return strcmp(param->key, "nodes") == 0 ? add_nodes(question, ledger, param->value.data, err) : 0;
 }
 
 int question_read(struct question *question, enum booking_kind kind, const struct answer *answer,
@@ -67,17 +88,9 @@ int question_read(struct question *question, enum booking_kind kind, const struc
     question->id = http_param(answer->request, "id");
     if (count > MAX_REPEATS)
         return cms_error_set(err, EINVAL, "there are over %d parameters", MAX_REPEATS);
-    for (size_t i = 0; i < count; i++) {
-        if (!text_is_utf8(params[i].value))
-            return cms_error_set(err, EINVAL, "%s: it is not UTF-8", params[i].key);
-        if (strcmp(params[i].key, "user") == 0)
-            add_words(&question->users, params[i].value);
-        else if (strcmp(params[i].key, "state") == 0)
-            add_states(question, params[i].value.data);
-        else if (strcmp(params[i].key, "nodes") == 0 &&
-                 add_nodes(question, ledger, params[i].value.data, err) < 0)
+    for (size_t i = 0; i < count; i++)
+        if (add_param(question, &params[i], ledger, err) < 0)
             return -1;
-    }
     if (question->users.count + question->states.count > MAX_REPEATS)
         return cms_error_set(err, EINVAL, "there are over %d users and states", MAX_REPEATS);
     if (answer_read_time(answer, "since", &question->since, err) < 0 ||
@@ -85,6 +98,33 @@ int question_read(struct question *question, enum booking_kind kind, const struc
         answer_read_number(answer, "limit", 0, INT64_MAX, &question->limit, err) < 0)
         return -1;
     return answer_read_switch(answer, "steps", &question->with_steps, err);
+}
+
+static int check_some_job_has(struct database *database, struct span state, struct cms_error *err)
+{
+    struct database_connection *connection = database_acquire(database, err);
+    int64_t one;
+    int found = connection
+                    ? database_query_number(connection, "SELECT 1 FROM job_run WHERE state = ? LIMIT 1",
+                                            DB_VALUES(DB_TEXT(state)), &one, err)
+                    : -1;
+
+    database_release(connection);
+    if (found == 0)
+        return cms_error_set(err, EINVAL,
+                             "unknown job state '%.*s' (use Slurm's words, such as RUNNING or FAILED)",
+                             (int)text_cut(state, 60).len, state.data);
+    return found < 0 ? -1 : 0;
+}
+
+int question_check_states(const struct question *question, struct database *database, struct cms_error *err)
+{
+    for (size_t i = 0; i < question->states.count; i++) {
+        struct span state = string_table_get(&question->states, i);
+        if (!job_state_find(state) && check_some_job_has(database, state, err) < 0)
+            return -1;
+    }
+    return 0;
 }
 
 void question_release(struct question *question)

@@ -21,6 +21,8 @@ struct question {
 /* Takes ledger_lock() for a moment. Release the question after a failure too. */
 int question_read(struct question *question, enum booking_kind kind, const struct answer *answer,
                   struct ledger *ledger, struct cms_error *err);
+/* Refuses a state that is not Slurm's, unless some job has it. */
+int question_check_states(const struct question *question, struct database *database, struct cms_error *err);
 void question_release(struct question *question);
 
 bool question_may_want_steps(const struct question *question);

@@ -51,7 +51,7 @@ static void consider(const struct booking *booking, void *context)
 static bool wants_only_running(const struct question *question)
 {
     for (size_t i = 0; i < question->states.count; i++)
-        if (strcasecmp(string_table_get(&question->states, i).data, "RUNNING") != 0)
+        if (strcmp(string_table_get(&question->states, i).data, "RUNNING") != 0)
             return false;
     return question->states.count > 0;
 }
@@ -172,6 +172,8 @@ static void list(struct http_request *request, struct mirror *mirror, enum booki
     if (answer_begin(&listing.answer, request, mirror->ledger, params) < 0)
         return;
     int result = question_read(&listing.question, kind, &listing.answer, mirror->ledger, &err);
+    if (result == 0 && !listing.answer.stale)
+        result = question_check_states(&listing.question, mirror->database, &err);
     answer_end(&listing.answer, result < 0 ? -1 : send_all(&listing, &err), &err);
     bookings_release(&listing.found);
     question_release(&listing.question);

@@ -215,6 +215,15 @@ test_expect_success 'events that came while no mirror ran are applied when one s
     kill_daemon stated-1 TERM && event job.start 9006 nodes=gpu1 && resume_stack && wait_until node_is gpu1 "up 9006"
 '
 
+test_expect_success 'a state may be a short code, a list may have blanks, and a typo is refused' '
+    jobs_give "9005 9006" "list(.id)" -w gpu1 --state "f, Running" &&
+    jobs_give "9010 9012" "sort_by(.id) | list(.id)" --user "absent, amid" --state TO &&
+    test_expect_code 1 cms jobs --state OOM -u amid &&
+    test_expect_code 2 cms jobs --state FAILED,CANCELED 2>err && grep "unknown job state .CANCELED" err &&
+    test_expect_code 2 cms jobs --state "" 2>err && grep "a state is empty" err &&
+    test_expect_code 2 cms jobs -u amid, 2>err && grep "a user is empty" err
+'
+
 test_expect_success 'bad questions are refused with the cause' '
     api "/v1/jobs?since=soon" | grep "\"error\":\"since: " && api "/v1/jobs?nodes=n%5B" | grep "\"error\":\"nodes: " &&
     api "/v1/sync?cursor=7" | grep "not a cursor"
