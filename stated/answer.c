@@ -41,7 +41,11 @@ int answer_check_params(const struct http_request *request, const char *const *k
 int answer_read_time(const struct answer *answer, const char *key, int64_t *time, struct cms_error *err)
 {
     const char *text = http_param(answer->request, key);
+    const struct http_param *params;
 
+    for (size_t i = http_params(answer->request, &params); i-- > 0;)
+        if (strcmp(params[i].key, key) == 0 && params[i].value.data != text)
+            return cms_error_set(err, EINVAL, "'%s' is given twice", key);
     if (text && timestamp_parse(text, clock_now(), answer->zone, time, err) < 0)
         return cms_error_set(err, EINVAL, "%s: %s", key, err->text);
     return 0;

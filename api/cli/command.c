@@ -1,6 +1,7 @@
 #include "cli/command.h"
 
 #include "common/standard_streams.h"
+#include "common/take.h"
 #include "common/text.h"
 #include "common/units.h"
 
@@ -22,6 +23,7 @@ static const struct option shared_options[] = {
 
 static char title[64] = "cms";
 static const char *config_path;
+static uint64_t options_given; /* a bit for each name in the syntax's "once" */
 
 void command_prepare_process(void)
 {
@@ -119,6 +121,17 @@ static int print_help(const char *help)
     return EXIT_DONE;
 }
 
+static void refuse_repeat(const char *name, struct span once)
+{
+    for (uint64_t bit = 1; once.len; bit <<= 1, take_char(&once, ' ')) {
+        if (!span_is(take_until(&once, ' '), name))
+            continue;
+        if (options_given & bit)
+            exit(command_misuse("option '--%s' may be given only once", name));
+        options_given |= bit;
+    }
+}
+
 int command_next_option(int argc, char **argv, const struct command_syntax *syntax)
 {
     struct option_table table = { .count = 0 };
@@ -134,6 +147,8 @@ int command_next_option(int argc, char **argv, const struct command_syntax *synt
         exit(print_help(syntax->help));
     if (code == '?' || code == ':')
         exit(refuse_option(&table, code, argv[optind - 1]));
+    if (code != -1)
+        refuse_repeat(command_option_name(table.rows, code), span_of(syntax->once));
     return code;
 }
 
@@ -187,4 +202,12 @@ int64_t command_duration(const char *option)
     if (units_parse_duration(optarg, &duration, &err) < 0)
         exit(command_misuse("%s: %s", option, err.text));
     return duration;
+}
+
+/* Elsewhere -w takes a node set, which would here be stored as one host that no search finds. */
+const char *command_host(void)
+{
+    if (!*optarg || strpbrk(optarg, "[], \t\n"))
+        exit(command_misuse("-w: '%s' is not the name of one node", optarg));
+    return optarg;
 }

@@ -46,6 +46,9 @@ struct command_syntax {
     const char *help; /* what --help prints: the usage, the options and an example */
     /* Each table ends with a zeroed row. A row whose val is a letter is also that short option. */
     const struct option *options, *more_options;
+    /* Long names, with blanks between, of options that must not be repeated: a user could expect both values
+     * to count. Of other options with one value, the last wins. */
+    const char *once;
     int in_order; /* if set, the first operand ends the options */
 };
 
@@ -83,5 +86,7 @@ int command_misuse(const char *format, ...) __attribute__((format(printf, 1, 2))
 /* The value of the current option, named as the user types it. A bad one ends the process. */
 int64_t command_number(const char *option, int64_t min, int64_t max);
 int64_t command_duration(const char *option);
+/* For -w HOST. */
+const char *command_host(void);
 
 #endif

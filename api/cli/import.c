@@ -52,6 +52,7 @@ static const struct command_syntax syntax = {
             "  cms import /var/log/messages /var/log/messages-*.gz\n"
             "  ssh nid00017 journalctl -o json | cms import -\n",
     .options = options,
+    .once = "host",
 };
 
 struct import {
@@ -295,7 +296,7 @@ int command_import(int argc, char **argv)
             session_take_timeout();
         for (int i = 0; i < PARAMETERS; i++)
             if (options[i].val == code)
-                import.parameters[i] = optarg;
+                import.parameters[i] = code == 'w' ? command_host() : optarg;
     }
     if (optind == argc)
         return command_misuse("name a FILE, or - for standard input");

@@ -41,6 +41,7 @@ static const struct command_syntax syntax = {
             "  cms log -p local0.err -t epilog --job 4127 'scratch not clean'\n"
             "  ./burn-in 2>&1 | cms log -t burn-in --field rack=12\n",
     .options = options,
+    .once = "host job",
 };
 
 static int set_field(struct cms_record *record, const char *text, struct cms_error *err)
@@ -68,6 +69,8 @@ static int read_options(struct cms_record *record, int argc, char **argv, struct
     while (result == 0 && (code = command_next_option(argc, argv, &syntax)) != -1) {
         if (code == 'p')
             result = set_priority(record, optarg, err);
+        else if (code == 'w')
+            result = cms_record_set(record, "host", command_host(), err);
         else if (code == OPTION_FIELD)
             result = set_field(record, optarg, err);
         else if (code == OPTION_TIMEOUT)

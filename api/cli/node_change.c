@@ -43,6 +43,7 @@ static const struct command_syntax set_syntax = {
             "      --attr K=V     an attribute, or the type; K= removes it\n" SHARED_HELP "Example:\n"
             "  cms node set 'nid[00017-00020]' --state drain --reason 'bad DIMM'\n",
     .options = set_options,
+    .once = "state reason source",
     .more_options = session_options,
 };
 
@@ -52,6 +53,7 @@ static const struct command_syntax clear_syntax = {
             "      --source S     whose, if not admin's; cms node show lists them\n" SHARED_HELP "Example:\n"
             "  cms node clear nid00017 --source hardware\n",
     .options = clear_options,
+    .once = "source",
     .more_options = session_options,
 };
 

@@ -40,6 +40,7 @@ static const struct command_syntax syntax = {
             "Example:\n"
             "  cms trace summarize ~/lttng-traces/slow-job -w nid00017 --store\n",
     .options = options,
+    .once = "host",
 };
 
 struct request {
@@ -131,21 +132,13 @@ static size_t parse_limit(void)
     return limit ? limit : SIZE_MAX;
 }
 
-/* Elsewhere -w takes a node set, which would here be stored as one host that no search finds. */
-static const char *parse_host(void)
-{
-    if (!*optarg || strpbrk(optarg, "[], \t\n"))
-        exit(command_misuse("-w: '%s' is not the name of one node", optarg));
-    return optarg;
-}
-
 int trace_command_summarize(int argc, char **argv)
 {
     struct request request = { 0 };
 
     for (int code; (code = command_next_option(argc, argv, &syntax)) != -1;) {
         if (code == 'w')
-            request.host = parse_host();
+            request.host = command_host();
         else if (code == 'n')
             request.limit = parse_limit();
         else if (code == OPTION_TIMEOUT)

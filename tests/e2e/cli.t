@@ -37,6 +37,17 @@ test_expect_success 'mistakes exit 2 and are named, with escapes as text' '
     test_expect_code 2 cms search --config absent.conf 2>err && grep absent.conf err
 '
 
+test_expect_success 'a second value that would be dropped is refused, and so is a node set for a host' '
+    for twice in "up --dir never --triggers a --triggers b" "up --dir never --inventory a --inv b" "log -w a --host b x" \
+        "trigger test r --input a --input b" "node clear n1 --source admin --source agent" "import -w a -w b -" \
+        "trace path t --tid 1 --tid 2"; do
+        test_expect_code 2 cms $twice 2>err && grep "may be given only once" err || return
+    done &&
+    for command in log import "trigger test" "trace summarize"; do
+        test_expect_code 2 cms $command -w "n[1-3]" x 2>err && grep "not the name of one node" err || return
+    done
+'
+
 test_expect_success 'load a few records' '
     start_stack && cat >few.log <<-EOF && cms import few.log && seq 20000 | cms log -t many
 	<11>1 2020-03-01T10:00:00Z nid00001 kernel - - - link 1 down

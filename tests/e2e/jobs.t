@@ -226,6 +226,7 @@ test_expect_success 'a state may be a short code, a list may have blanks, and a 
 
 test_expect_success 'bad questions are refused with the cause' '
     api "/v1/jobs?since=soon" | grep "\"error\":\"since: " && api "/v1/jobs?nodes=n%5B" | grep "\"error\":\"nodes: " &&
+    api "/v1/jobs?since=1h&since=2h" | grep "since. is given twice" &&
     api "/v1/sync?cursor=7" | grep "not a cursor"
 '
 

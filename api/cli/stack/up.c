@@ -47,6 +47,7 @@ static const struct command_syntax syntax = {
             "are free, and otherwise any free ones.\n\n"
             "Example: cms up --dir /tmp/trial && export CMS_CONFIG=/tmp/trial/cms.conf\n",
     .options = options,
+    .once = "inventory triggers",
 };
 
 static void describe(const struct stack *stack, const struct launch *wishes)

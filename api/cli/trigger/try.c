@@ -44,6 +44,7 @@ static const struct command_syntax test_syntax = {
             "Example:\n"
             "  cms trigger test gpu.conf --since 30d\n",
     .options = test_options,
+    .once = "since until input host",
 };
 
 /* argv[0] is filled in. Returns only if it fails. */
@@ -70,8 +71,9 @@ static int pass_on(int argc, char **argv, const struct command_syntax *syntax, c
 
     if (!passed)
         return command_fail("out of memory");
-    while (command_next_option(argc, argv, syntax) != -1)
-        continue;
+    for (int code; (code = command_next_option(argc, argv, syntax)) != -1;)
+        if (code == 'w')
+            command_host();
     passed[count++] = mode;
     if (command_config()) {
         passed[count++] = "--config";

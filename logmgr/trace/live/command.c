@@ -48,6 +48,7 @@ static const struct command_syntax chunks_syntax = {
             "Example:\n"
             "  cms-trace chunks --max-disk 1G --max-rate 2K /var/tmp/session\n",
     .options = shared_options,
+    .once = "host",
     .more_options = chunks_options,
 };
 
@@ -63,6 +64,7 @@ static const struct command_syntax perf_syntax = {
             "Example:\n"
             "  cms-trace perf --for 10s | jq -r .message\n",
     .options = shared_options,
+    .once = "host",
     .more_options = perf_options,
 };
 
@@ -88,7 +90,7 @@ static void take_options(int argc, char **argv, const struct command_syntax *syn
 {
     for (int code; (code = command_next_option(argc, argv, syntax)) != -1;) {
         if (code == 'w')
-            request->host = optarg;
+            request->host = command_host();
         else if (code == OPTION_MAX_RATE)
             request->max_rate = take_size("--max-rate");
         else if (code == OPTION_MAX_DISK)

@@ -54,6 +54,7 @@ static const struct command_syntax syntax = {
         "Example:\n"
         "  cms trace path traces/nid00017 traces/nid00018 --tid 7421 --perfetto path.json\n",
     .options = options,
+    .once = "tid host since until by",
 };
 
 struct request {
