@@ -1,6 +1,7 @@
 /* filter.c - building a filter from named conditions. */
 #include "common/filter_private.h"
 
+#include "common/take.h"
 #include "common/text.h"
 #include "common/timestamp.h"
 
@@ -114,21 +115,32 @@ static int add_nodes(struct filter *filter, const struct condition *condition)
     return filter_hosts_add(&filter->hosts, condition->value.data, condition->err);
 }
 
-static int add_value(struct filter *filter, const struct condition *condition)
+static int add_name(struct filter *filter, enum record_part part, struct span name, struct cms_error *err)
 {
-    struct nodeset **values = &filter->values[condition->which];
+    struct nodeset **values = &filter->values[part];
 
-    if ((!*values && !(*values = nodeset_create())) || nodeset_add_name(*values, condition->value) < 0)
-        return out_of_memory(condition->err);
+    if ((!*values && !(*values = nodeset_create())) || nodeset_add_name(*values, name) < 0)
+        return out_of_memory(err);
+    if (part == PART_TYPE && name.data[name.len - 1] == '*' &&
+        string_table_add(&filter->type_prefixes, span_make(name.data, name.len - 1)) < 0)
+        return out_of_memory(err);
     return 0;
 }
 
-static int add_type(struct filter *filter, const struct condition *condition)
+static int add_value(struct filter *filter, const struct condition *condition)
 {
-    struct span prefix = span_make(condition->value.data, condition->value.len - 1);
+    return add_name(filter, condition->which, condition->value, condition->err);
+}
 
-    if (prefix.data[prefix.len] == '*' && string_table_add(&filter->type_prefixes, prefix) < 0)
-        return out_of_memory(condition->err);
+/* A name may itself hold a comma, so the whole list is one of them too. */
+static int add_values(struct filter *filter, const struct condition *condition)
+{
+    for (struct span list = condition->value; list.len; take_char(&list, ',')) {
+        struct span name = span_trim(take_until(&list, ','));
+        if (name.len && name.len < condition->value.len &&
+            add_name(filter, condition->which, name, condition->err) < 0)
+            return -1;
+    }
     return add_value(filter, condition);
 }
 
@@ -201,8 +213,8 @@ static const struct condition_kind {
     { "text", add_message_test, MESSAGE_HAS_TEXT, true },
     { "not", add_message_test, MESSAGE_LACKS_TEXT, true },
     { "regex", add_message_test, MESSAGE_MATCHES_REGEX, true },
-    { "program", add_value, PART_PROGRAM, false },
-    { "type", add_type, PART_TYPE, false },
+    { "program", add_values, PART_PROGRAM, false },
+    { "type", add_values, PART_TYPE, false },
     { "job", add_value, PART_JOB, false },
     { .key = "field", .add = add_field },
     { .key = "nodes", .add = add_nodes },

@@ -139,7 +139,7 @@ static int answer_with_groups(struct scan *scan, const struct query_request *req
     if (result == 0 && pattern_index >= 0)
         result = form_patterns(&summary, scan, request, (size_t)pattern_index, err);
     if (result == 0 && request->nodeset && summary.table.labels.count == 0)
-        add_count(answer, 0);
+        buffer_add_text(&answer->lines, "{\"count\":0,\"nodes\":\"\"}\n");
     if (result == 0)
         result = send_groups(&summary, request->limit, answer, err);
     group_table_release(&summary.table);

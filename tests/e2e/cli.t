@@ -62,6 +62,8 @@ test_expect_success 'exit statuses follow grep' '
     test_expect_code 1 cms search absent >out && test_must_be_empty out &&
     test_expect_code 1 cms search --count absent >out && test "$(cat out)" = 0 &&
     test_expect_code 1 cms search --nodeset absent >out && test_must_be_empty out &&
+    test_expect_code 1 cms search --nodeset --json absent >out && output_is "{\"count\":0,\"nodes\":\"\"}" cat out &&
+    test_expect_code 2 cms search --word -e link 2>err && grep "is for texts" err &&
     test_expect_code 1 cms export absent &&
     test_expect_code 2 cms search -e "(" && test_expect_code 2 cms search --since never
 '

@@ -19,6 +19,11 @@ test_expect_success 'a logged message is there at once, with all that was set' '
     test_cmp expected actual
 '
 
+test_expect_success 'programs and types may be listed with commas, and may hold one' '
+    cms log -t one --type a.x listed && cms log -t two --type b.y listed && cms log -t one,two listed && cms log listed &&
+    count_is 3 listed -t one,two && count_is 2 listed -t "two, one" && count_is 2 listed --type "a.*,b.y"
+'
+
 test_expect_success 'bad options are named, and log nothing' '
     test_expect_code 2 cms log -p local3.loud refused 2>err && grep "unknown severity .loud" err &&
     test_expect_code 2 cms log --field novalue refused 2>err && grep "KEY=VALUE" err &&

@@ -147,7 +147,7 @@ static struct filter *random_filter(uint64_t *seed)
     if (wanted.len)
         assert_int_equal(filter_add(filter, "text", wanted, NULL), 0);
     for (size_t i = 0; i < ARRAY_SIZE(conditions); i++)
-        if (random_below(seed, i < 2 ? 3 : 10) == 0)
+        if (random_below(seed, i < 2 ? 3 : 10) == 0 && (wanted.len || strcmp(conditions[i][0], "word") != 0))
             assert_int_equal(filter_add(filter, conditions[i][0], span_of(conditions[i][1]), NULL), 0);
     assert_int_equal(filter_finish(filter, NULL), 0);
     return filter;

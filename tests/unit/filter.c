@@ -106,7 +106,7 @@ static void word_tries_every_occurrence(void **unused)
         { "word=1;text=-107", "rc = -1070", false },
         { "word=1;not=err", "error", true },
         { "word=1;not=err", "error err", false },
-        { "word=1;regex=err", "error", true },
+        { "word=1;regex=err;not=x", "error", true },
         { "word=1;ignore_case=1;text=aÉb", "xaéb aébx", false },
         { "word=1;ignore_case=1;text=aÉb", "xaéb Aéb", true },
     };
@@ -296,7 +296,7 @@ static void literals_come_from_texts_and_simple_regexes(void **unused)
         bool ignore_case, whole_word;
     } cases[] = {
         { "text=Off;not=x;word=1;ignore_case=1", "off", true, true },
-        { "regex=^Xid \\d+: fallen (off|on);word=1", ": fallen ", false, false },
+        { "regex=^Xid \\d+: fallen (off|on);word=1;not=x", ": fallen ", false, false },
         { "regex=errors?", "error", false, false },
         { "regex=(?i)SegFault", "egfault", true, false },
         { "text=ÉCHEC;ignore_case=1;word=1", "chec", true, false },
