@@ -47,12 +47,13 @@ static int check_members(const struct order *order, struct cms_error *err)
 /* A free attribute with one of a node's own keys would look like that value, and not be it. */
 static int take_attr(struct order *order, struct span key, const char *value, struct cms_error *err)
 {
-    static const char *const names[] = { "name", "cname", "nid", "aliases" };
+    static const char *const names[] = { "name", "cname", "nid", "aliases", "cabinet", "chassis", "slot" };
 
     for (size_t i = 0; i < ARRAY_SIZE(names); i++)
         if (span_is(key, names[i]))
             return cms_error_set(err, EINVAL,
-                                 "'%s' is no attribute: nodes are named by 'cms node import FILE'", key.data);
+                                 "'%s' is no attribute: nodes are named and placed by 'cms node import FILE'",
+                                 key.data);
     if (span_is(key, "state") || span_is(key, "reason"))
         return cms_error_set(err, EINVAL, "'%s' is no attribute: use --%s", key.data, key.data);
     if (!span_is(key, "type"))

@@ -68,6 +68,7 @@ test_expect_success 'set says when it is overridden, and clear lets the rest dec
     cms node show nid00064 >out && grep "agent says down: no power" out && grep "admin says suspect: slow" out &&
     cms node clear c0-0c1 --source agent 2>err && grep "now suspect, by the opinion of admin" err &&
     nodes_in suspect "nid[00063-00065]" &&
+    test_expect_code 2 cms node set nid00001 --attr cabinet=R9 2>err && grep "placed by .cms node import" err &&
     test_expect_code 2 cms node set nid00001,absent --state down 2>err && grep absent err && nodes_in down ""
 '
 
