@@ -136,22 +136,41 @@ static int read_names(struct record *record, const json_t *object, struct record
     return 0;
 }
 
-static int read_fields(struct record *record, const json_t *fields, struct buffer *out, struct cms_error *err)
+bool record_json_is_key(const char *key)
 {
+    static const char *const others[] = { "time",  "source",  "facility", "severity", "message_base64",
+                                          "count", "trusted", "imported", "for_uid" };
+
+    for (int part = 0; part < RECORD_PARTS; part++)
+        if (strcmp(key, record_part_name(part)) == 0)
+            return true;
+    for (size_t i = 0; i < ARRAY_SIZE(others); i++)
+        if (strcmp(key, others[i]) == 0)
+            return true;
+    return false;
+}
+
+/* Keys that a record lacks become fields. Not so in a line of our own, which has "received": there they are
+ * derived, as "cname" is. */
+static int read_fields(struct record *record, const json_t *object, struct buffer *out, struct cms_error *err)
+{
+    const json_t *fields = member(object, "fields"), *extras = member(object, "received") ? NULL : object;
     struct buffer spare = { 0 };
     const char *key;
     json_t *value;
 
-    if (!fields)
-        return 0;
-    if (!json_is_object(fields))
+    if (fields && !json_is_object(fields))
         return cms_error_set(err, EINVAL, "\"fields\" must be an object");
     buffer_clear(out);
     json_object_foreach ((json_t *)fields, key, value)
         if (!json_is_null(value))
             fields_add(out, span_of(key), as_text(value, &spare));
+    json_object_foreach ((json_t *)extras, key, value)
+        if (!json_is_null(value) && !record_json_is_key(key) && !member(fields, key))
+            fields_add(out, span_of(key), as_text(value, &spare));
     buffer_release(&spare);
-    record->fields = buffer_span(out);
+    if (fields || buffer_len(out))
+        record->fields = buffer_span(out);
     return out->failed ? cms_error_set(err, ENOMEM, "out of memory") : 0;
 }
 
@@ -226,7 +245,7 @@ int record_from_json(struct record *record, const json_t *object, struct record_
         return cms_error_set(err, EINVAL, "a record must be a JSON object");
     if (read_message(record, object, &scratch->parts[PART_MESSAGE], err) < 0 ||
         read_names(record, object, scratch, err) < 0 ||
-        read_fields(record, member(object, "fields"), &scratch->parts[PART_FIELDS], err) < 0 ||
+        read_fields(record, object, &scratch->parts[PART_FIELDS], err) < 0 ||
         read_time(object, "time", &record->time, err) < 0 ||
         read_time(object, "received", &record->received, err) < 0)
         return -1;

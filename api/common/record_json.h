@@ -25,4 +25,7 @@ void record_add_json_line(struct buffer *out, const struct record *record);
 int record_from_json(struct record *record, const json_t *object, struct record_scratch *scratch,
                      struct cms_error *err);
 
+/* Whether a script may write this key in a record. record_from_json() keeps any other as a field. */
+bool record_json_is_key(const char *key);
+
 #endif

@@ -139,19 +139,14 @@ enum format_fit format_journal(struct format_line *line)
     return FIT_SURE;
 }
 
-/* Another program's JSON may have a "message" too, and would lose its other keys if it were taken for ours.
- */
+/* Another program's JSON may have a "message" too, and means other things by its keys. */
 static bool has_only_record_keys(json_t *object)
 {
-    static const char *const record_keys[] = { "time",     "source",   "host",           "program", "pid",
-                                               "facility", "severity", "msgid",          "type",    "job",
-                                               "fields",   "message",  "message_base64", "count",   "origin",
-                                               "trusted",  NULL };
     const char *key;
     json_t *value;
 
     json_object_foreach (object, key, value)
-        if (!is_listed(key, record_keys))
+        if (!record_json_is_key(key))
             return false;
     return true;
 }

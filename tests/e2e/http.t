@@ -26,6 +26,13 @@ test_expect_success 'a body arrives after 100 Continue, in chunks and by HTTP/1.
     api /v1/log -f --http1.0 --data-binary @records && count_is 3000 line
 '
 
+test_expect_success 'keys that a record lacks are kept as fields, but not those that a search adds' '
+    api /v1/log -d "{\"message\":\"extras\",\"sevrity\":\"err\",\"rank\":7,\"a\":\"lost\",\"fields\":{\"a\":\"kept\"}}" &&
+    cms search extras --json --with-pattern | api /v1/log --data-binary @- && count_is 2 extras &&
+    cms search extras --json >extras &&
+    output_is "[{\"a\":\"kept\",\"sevrity\":\"err\",\"rank\":\"7\"}]" jq -cs "map(.fields) | unique" extras
+'
+
 test_expect_success 'HTTP/1.0 and 1.1 give the same answer, and one connection serves several' '
     api /v1/search --http1.0 >old && api /v1/search >new && test -s new && cmp old new &&
     output_is 10 api /v1/search -o first -o second -w "%{num_connects}" http://cms/v1/status

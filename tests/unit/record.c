@@ -171,7 +171,7 @@ static void json_is_read_generously_and_refused_with_a_cause(void **unused)
 {
     static const char *const cases[][2] = {
         { "{\"message\":\"t\",\"host\":\"\",\"pid\":7,\"severity\":3,\"program\":null,\"other\":1}",
-          "|11|default||7|||t" },
+          "|11|default||7||{\"other\":\"1\"}|t" },
         { "{\"message\":\"t\",\"fields\":{\"a\":0.1,\"b\":true,\"c\":null,\"d\":[1]}}",
           "|13|default||||{\"a\":\"0.1\",\"b\":\"true\",\"d\":\"[1]\"}|t" },
         { "[]", "a record must be a JSON object" },
