@@ -1679,6 +1679,7 @@ components:
       required: [name]
       properties:
         name: {type: string}
+        unknown_nodes: {type: string, description: "Those of `nodes` that are not in the inventory."}
     MuteOrder:
       type: object
       required: [name, for]

@@ -81,6 +81,8 @@ test_expect_success 'a muted node is spared; list and history show what happened
     cms trigger history link-flapping -w n1 >out && grep " n1  *fired .*Link down" out && grep "action .*false" out &&
     test_expect_code 1 cms trigger history another &&
     cms trigger unmute link-flapping -w n2 && output_is 0 listed ".mutes | length" &&
+    cms trigger mute link-flapping -w n1,typo --for 1h 2>err && grep "not in the inventory: typo$" err &&
+    cms trigger unmute link-flapping &&
     test_expect_code 2 cms trigger mute another --for 1h 2>err && grep another err
 '
 

@@ -159,6 +159,23 @@ static void drop_muted_tasks(struct triggerd *daemon, const struct mute *mute)
     nodeset_destroy(names);
 }
 
+/* A host outside the inventory can be muted too, but its name may be a typo. NULL if there is none. */
+static json_t *list_unknown_nodes(struct triggerd *daemon, const char *nodes)
+{
+    const struct inventory *inventory = nodes_inventory(daemon->nodes);
+    struct nodeset *known = memory_require(nodeset_create()), *unknown = memory_require(nodeset_create());
+    struct buffer folded = { 0 };
+
+    if (nodes && inventory && inventory_count(inventory))
+        inventory_expand(inventory, nodes, known, unknown, NULL);
+    nodeset_fold(unknown, &folded);
+    json_t *list = buffer_len(&folded) ? json_clean_string(buffer_span(&folded)) : NULL;
+    buffer_release(&folded);
+    nodeset_destroy(known);
+    nodeset_destroy(unknown);
+    return list;
+}
+
 /* Returns the status of the answer. */
 static int apply_mute(struct triggerd *daemon, const struct mute *mute, const char *by, struct cms_error *err)
 {
@@ -184,16 +201,18 @@ void route_trigger_mute(struct http_request *request, void *state)
 
     if (http_refuse_params(request))
         return;
-    json_t *body = json_loadb(text.data, text.len, 0, NULL);
+    json_t *body = json_loadb(text.data, text.len, 0, NULL), *unknown = NULL;
     if (read_mute(body, &mute, &err) == 0) {
         pthread_mutex_lock(&daemon->lock);
         status = apply_mute(daemon, &mute, http_caller(request)->name, &err);
+        if (status == HTTP_STATUS_OK)
+            unknown = list_unknown_nodes(daemon, mute.nodes);
         pthread_mutex_unlock(&daemon->lock);
     }
     if (status == HTTP_STATUS_OK)
         http_reply(request, status,
-                   memory_require(json_pack("{ss ss* so*}", "name", mute.name, "nodes", mute.nodes, "until",
-                                            make_time(mute.until))));
+                   memory_require(json_pack("{ss ss* so* so*}", "name", mute.name, "nodes", mute.nodes,
+                                            "until", make_time(mute.until), "unknown_nodes", unknown)));
     else
         http_fail(request, status, "%s", err.text);
     json_decref(body);

@@ -4,6 +4,7 @@
 #include "cli/show.h"
 #include "cli/show_state.h"
 #include "cli/trigger/trigger.h"
+#include "common/warnings.h"
 
 enum {
     OPTION_FOR = OPTION_AFTER_SESSION
@@ -72,6 +73,8 @@ static void show_result(struct cms_row *row, struct output *output, void *contex
 {
     const struct request *request = context;
 
+    if (cms_row_text(row, "unknown_nodes"))
+        command_warn("warning: " WARNING_UNKNOWN_NODES "%s", cms_row_text(row, "unknown_nodes"));
     if (!request->name) {
         buffer_add_text(&output->text, "In force: ");
         show_add_amount(&output->text, cms_row_number(row, "rules"), "rule");
