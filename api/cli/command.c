@@ -205,9 +205,14 @@ int64_t command_duration(const char *option)
 }
 
 /* Elsewhere -w takes a node set, which would here be stored as one host that no search finds. */
+bool command_is_one_host(const char *name)
+{
+    return !strpbrk(name, "[], \t\n");
+}
+
 const char *command_host(void)
 {
-    if (!*optarg || strpbrk(optarg, "[], \t\n"))
+    if (!*optarg || !command_is_one_host(optarg))
         exit(command_misuse("-w: '%s' is not the name of one node", optarg));
     return optarg;
 }

@@ -4,6 +4,7 @@
 #define CLI_COMMAND_H
 
 #include <getopt.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 /* As in grep. */
@@ -88,5 +89,6 @@ int64_t command_number(const char *option, int64_t min, int64_t max);
 int64_t command_duration(const char *option);
 /* For -w HOST. */
 const char *command_host(void);
+bool command_is_one_host(const char *name);
 
 #endif

@@ -67,10 +67,10 @@ static int read_options(struct cms_record *record, int argc, char **argv, struct
     int code, result = cms_record_set(record, "program", "cms", err);
 
     while (result == 0 && (code = command_next_option(argc, argv, &syntax)) != -1) {
+        if (code == 'w' && !command_is_one_host(optarg)) /* refusing would lose a script's message */
+            command_warn("warning: '%s' is stored as the name of one host", optarg);
         if (code == 'p')
             result = set_priority(record, optarg, err);
-        else if (code == 'w')
-            result = cms_record_set(record, "host", command_host(), err);
         else if (code == OPTION_FIELD)
             result = set_field(record, optarg, err);
         else if (code == OPTION_TIMEOUT)

@@ -43,7 +43,7 @@ test_expect_success 'a second value that would be dropped is refused, and so is 
         "trace path t --tid 1 --tid 2"; do
         test_expect_code 2 cms $twice 2>err && grep "may be given only once" err || return
     done &&
-    for command in log import "trigger test" "trace summarize"; do
+    for command in import "trigger test" "trace summarize"; do
         test_expect_code 2 cms $command -w "n[1-3]" x 2>err && grep "not the name of one node" err || return
     done
 '

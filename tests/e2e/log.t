@@ -24,6 +24,10 @@ test_expect_success 'programs and types may be listed with commas, and may hold 
     count_is 3 listed -t one,two && count_is 2 listed -t "two, one" && count_is 2 listed --type "a.*,b.y"
 '
 
+test_expect_success 'a node set as the host is logged, with a warning' '
+    cms log -w "n[1-3]" plural 2>err && grep "stored as the name of one host" err && count_is 1 plural
+'
+
 test_expect_success 'bad options are named, and log nothing' '
     test_expect_code 2 cms log -p local3.loud refused 2>err && grep "unknown severity .loud" err &&
     test_expect_code 2 cms log --field novalue refused 2>err && grep "KEY=VALUE" err &&
