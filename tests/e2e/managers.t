@@ -66,6 +66,7 @@ test_expect_success 'its cursor has a place for each, in whichever order they ar
 
 test_expect_success 'one that is down is warned of, and caught up with when it is back' '
     log b b7 && stop_second && log a a5 && cms search -t both b7 2>err && grep "may be missing.*b.sock" err &&
+    test_expect_code 2 cms search -t both absent 2>err && grep "nothing was found, but" err &&
     start_tail out --cursor place --config turned.conf && wait_until has_lines out a5 &&
     wait_until grep "b.sock.*reconnecting" out.err &&
     start_second && log b b8 && wait_until has_lines out a5 b7 b8 && stop_tail
