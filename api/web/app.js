@@ -4,30 +4,31 @@ import { ApiError, getter } from './api.js';
 import { lookForSimulation, showBar } from './bar.js';
 import { focusMark, h, put, refocus } from './dom.js';
 import { failure } from './panel.js';
+import { sift } from './parameters.js';
 import { isReader, session, setToken, takeTokenFromAddress } from './session.js';
-import { showContext } from './views/context.js';
-import { showJob } from './views/job.js';
-import { showJobs } from './views/jobs.js';
-import { showLive } from './views/live.js';
-import { showMap } from './views/map.js';
-import { showNode } from './views/node.js';
-import { showSearch } from './views/search.js';
+import { CONTEXT_TAKES, showContext } from './views/context.js';
+import { JOB_TAKES, showJob } from './views/job.js';
+import { JOBS_TAKES, showJobs } from './views/jobs.js';
+import { LIVE_TAKES, showLive } from './views/live.js';
+import { MAP_TAKES, showMap } from './views/map.js';
+import { NODE_TAKES, showNode } from './views/node.js';
+import { SEARCH_TAKES, showSearch } from './views/search.js';
 import { showSignIn } from './views/sign-in.js';
 import { showStatus } from './views/status.js';
-import { showTriggers } from './views/triggers.js';
+import { TRIGGERS_TAKES, showTriggers } from './views/triggers.js';
 import { empty, heading, link } from './widgets.js';
 
-/** @type {Map<string, { tab: string, show: (page: Page) => unknown, needsReader?: boolean }>} */
+/** @type {Map<string, { tab: string, show: (page: Page) => unknown, takes: Takes, needsReader?: boolean }>} */
 const VIEWS = new Map([
-    ['search', { tab: 'Search', show: showSearch }],
-    ['context', { tab: 'Search', show: showContext }],
-    ['live', { tab: 'Live', show: showLive }],
-    ['map', { tab: 'Map', show: showMap, needsReader: true }],
-    ['node', { tab: 'Map', show: showNode, needsReader: true }],
-    ['jobs', { tab: 'Jobs', show: showJobs }],
-    ['job', { tab: 'Jobs', show: showJob }],
-    ['triggers', { tab: 'Triggers', show: showTriggers, needsReader: true }],
-    ['status', { tab: 'Status', show: showStatus, needsReader: true }],
+    ['search', { tab: 'Search', show: showSearch, takes: SEARCH_TAKES }],
+    ['context', { tab: 'Search', show: showContext, takes: CONTEXT_TAKES }],
+    ['live', { tab: 'Live', show: showLive, takes: LIVE_TAKES }],
+    ['map', { tab: 'Map', show: showMap, takes: MAP_TAKES, needsReader: true }],
+    ['node', { tab: 'Map', show: showNode, takes: NODE_TAKES, needsReader: true }],
+    ['jobs', { tab: 'Jobs', show: showJobs, takes: JOBS_TAKES }],
+    ['job', { tab: 'Jobs', show: showJob, takes: JOB_TAKES }],
+    ['triggers', { tab: 'Triggers', show: showTriggers, takes: TRIGGERS_TAKES, needsReader: true }],
+    ['status', { tab: 'Status', show: showStatus, takes: {}, needsReader: true }],
 ]);
 const HOME = address('search', { since: '1h' });
 
@@ -66,22 +67,31 @@ async function identify(page) {
     }
 }
 
-/** @param {string} name @param {Page} page */
-function showView(name, page) {
+/** @param {string} name @param {Page} page @param {Child} warning about its address */
+function showView(name, page, warning) {
     const view = VIEWS.get(name);
-    if (view && (isReader() || !view.needsReader))
+    if (view && (isReader() || !view.needsReader)) {
+        put(main, warning, page.root);
         return view.show(page);
+    }
     return put(page.root, view
         ? [heading('Not for your role'),
             empty('This view needs the role reader.', 'You can see ', link(address('jobs'), 'your own jobs'), '.')]
         : [heading('No such view'), empty('This address leads nowhere.', link(HOME, 'Search the last hour'))]);
 }
 
+/** An address without a view means the search. */
+function fullAddress() {
+    const { view, params } = current();
+    return view ? location.href : String(params) ? address('search', params) : HOME;
+}
+
 async function navigate() {
     takeTokenFromAddress();
     if (!history.state)
-        history.replaceState(Math.random(), '', current().view ? location.href : HOME);
-    const { view, params } = current();
+        history.replaceState(Math.random(), '', fullAddress());
+    const { view, params: given } = current();
+    const { used: params, warning } = sift(given, VIEWS.get(view)?.takes ?? {});
     const focus = focusMark(), staysInView = view === shown.view;
     places.set(shown.entry, { top: scrollY, focus });
     shown.leaving.abort();
@@ -96,7 +106,7 @@ async function navigate() {
         return;
     showBar(VIEWS.get(view)?.tab ?? '', view, params);
     if (isKnown) {
-        const loading = showView(view, page), wanted = place?.focus ?? (staysInView ? focus : '');
+        const loading = showView(view, page, warning), wanted = place?.focus ?? (staysInView ? focus : '');
         scrollTo(0, 0);
         if (!refocus(wanted))
             main.focus({ preventScroll: true });

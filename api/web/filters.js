@@ -12,10 +12,10 @@ const SOURCES = ['syslog', 'console', 'scheduler', 'hardware', 'state', 'monitor
 const LISTS = ['text', 'not', 'program', 'type', 'field', 'job'];
 const SWITCHES = [['ignore_case', 'Ignore case'], ['word', 'Whole words'], ['received', 'Times are arrivals']];
 const RARE = ['regex', 'not', 'facility', 'source', 'type', 'field', 'node_state', 'trusted', ...SWITCHES.map(([key]) => key)];
-const KEYS = ['text', 'since', 'until', 'nodes', 'program', 'severity', 'job', ...RARE];
+export const FILTER_KEYS = ['text', 'since', 'until', 'nodes', 'program', 'severity', 'job', ...RARE];
 
 /** @param {URLSearchParams} params */
-export const filtersOf = params => only(params, KEYS);
+export const filtersOf = params => only(params, FILTER_KEYS);
 
 /**
  * What to ask the API.

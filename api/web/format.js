@@ -21,6 +21,9 @@ export function parseTime(stamp) {
     return Date.parse(stamp.replace(/\.\d+/, '')) * 1000 + Number(fraction.padEnd(6, '0'));
 }
 
+/** @param {string} stamp */
+export const isTime = stamp => !Number.isNaN(parseTime(stamp));
+
 /**
  * How far local time is ahead of UTC.
  * @param {number} time

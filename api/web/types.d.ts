@@ -3,8 +3,12 @@
 type Child = Node | string | number | false | null | undefined | Child[];
 type Params = Record<string, string | number | string[] | undefined>;
 
+/** A view's parameters. By default each counts once, with any value. */
+type Takes = Record<string, { repeats?: boolean; accepts?: (value: string, params: URLSearchParams) => boolean }>;
+
 interface Page {
     root: HTMLElement;
+    /** Only those that the view takes. */
     params: URLSearchParams;
     /** Ends when the user leaves the view. */
     signal: AbortSignal;

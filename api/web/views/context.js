@@ -1,7 +1,7 @@
 // What one host logged before and after a moment.
 import { address, nodeSetOf } from '../address.js';
 import { h, put } from '../dom.js';
-import { moment, parseTime, stampOf } from '../format.js';
+import { isTime, moment, parseTime, stampOf } from '../format.js';
 import { line, lineList } from '../lines.js';
 import { fill, notice } from '../panel.js';
 import { isReader } from '../session.js';
@@ -10,6 +10,9 @@ import { actions, empty, heading, link, quiet } from '../widgets.js';
 const NEIGHBOURS = 50;
 // In a storm, thousands of a host's lines may have one stamp.
 const MOST_LINES = 500;
+
+/** @type {Takes} */
+export const CONTEXT_TAKES = { host: {}, time: { accepts: isTime } };
 
 /** @param {Page} page */
 export async function showContext(page) {

@@ -2,7 +2,7 @@
 import { address, reload } from '../address.js';
 import { ApiError } from '../api.js';
 import { h, put } from '../dom.js';
-import { MINUTE, SECOND, amount, duration, parseTime, stampOf } from '../format.js';
+import { MINUTE, SECOND, amount, duration, isTime, parseTime, stampOf } from '../format.js';
 import { jobState, jobTable, runTime } from '../job-table.js';
 import { line, lineList } from '../lines.js';
 import { fill, notice } from '../panel.js';
@@ -72,6 +72,9 @@ const earlierRun = (run, id) => notice('info', 'This id has run again since. Bel
     '. For the run of ', when(run.start), ', see ', link(address('search', {
         nodes: run.nodes, since: run.start, until: run.end && stampOf(parseTime(run.end) + MINUTE),
     }), 'what its nodes logged'), '.');
+
+/** @type {Takes} */
+export const JOB_TAKES = { id: {}, start: { accepts: isTime } };
 
 /** @param {Page} page */
 export function showJob(page) {

@@ -1,5 +1,5 @@
 // The list of jobs.
-import { address, changed, only } from '../address.js';
+import { address, changed } from '../address.js';
 import { h, put } from '../dom.js';
 import { number, zone } from '../format.js';
 import { jobTable } from '../job-table.js';
@@ -12,9 +12,13 @@ const REFRESH_MS = 10000;
 const STATES = [['All', ''], ['Running', 'RUNNING'], ['Waiting', 'PENDING'],
     ['Failed', 'FAILED,NODE_FAIL,OUT_OF_MEMORY,BOOT_FAIL,TIMEOUT'], ['Completed', 'COMPLETED']];
 
+/** @type {Takes} */
+export const JOBS_TAKES = { id: {}, user: {}, nodes: {}, state: {}, since: {}, until: {},
+    limit: { accepts: value => /^[1-9]\d*$/.test(value) } };
+
 /** @param {Page} page */
 export function showJobs(page) {
-    const filters = only(page.params, ['id', 'user', 'nodes', 'state', 'since', 'until']);
+    const filters = changed(page.params, { limit: '' });
     const limit = Number(page.params.get('limit')) || PAGE_JOBS;
     const results = h('div', { id: 'results' });
     /** @param {string} key @param {string} label @param {string} hint @param {string} [style] */

@@ -1,15 +1,18 @@
 // New lines as they come, the newest on top.
 import { address, reload } from '../address.js';
 import { h, put } from '../dom.js';
-import { filterForm, filtersOf, queryOf } from '../filters.js';
+import { FILTER_KEYS, filterForm, queryOf } from '../filters.js';
 import { amount, clock, now, number } from '../format.js';
 import { line, lineList } from '../lines.js';
 import { failure, notice } from '../panel.js';
+import { freely } from '../parameters.js';
 import { createTail } from '../tail.js';
 import { actions, empty, link, quiet, setTitle } from '../widgets.js';
 
 const MOST_LINES = 500;
 const DRAW_MS = 250;
+
+export const LIVE_TAKES = freely(FILTER_KEYS.filter(key => key !== 'since' && key !== 'until'));
 
 /** @param {Page} page */
 export function showLive(page) {
@@ -17,7 +20,7 @@ export function showLive(page) {
     const waiting = empty('No matching lines yet.', 'They will appear here as they arrive.');
     const state = h('strong', { id: 'following', role: 'status' }), tally = quiet();
     const button = h('button', { id: 'pause', click: () => setPaused(!isPaused) });
-    const search = address('search', filtersOf(page.params), { since: '1h', until: '' });
+    const search = address('search', page.params, { since: '1h' });
     /**
      * What has come since the last drawing. A flood is cut here, before it costs any elements.
      * @type {LogRecord[]}
@@ -40,7 +43,7 @@ export function showLive(page) {
         put(tally, amount(count, 'line'), count > MOST_LINES && `, of which the newest ${number(MOST_LINES)} are shown`);
     }
 
-    const follow = createTail(queryOf(page.params, { since: '', until: '' }), {
+    const follow = createTail(queryOf(page.params), {
         record(record) {
             count++;
             if (arrived.push(record) > 2 * MOST_LINES)

@@ -5,6 +5,7 @@ import { h, put } from '../dom.js';
 import { createFloor } from '../floor.js';
 import { MINUTE, ago, amount, now, number, zone } from '../format.js';
 import { fill } from '../panel.js';
+import { oneOf } from '../parameters.js';
 import {
     NODE_STATES, choices, empty, facts, field, form, heading, hostLink, input, jobLink, link, meter, nodeState, nodesLink, quiet,
     ranges, section, stateLook, swatch, table,
@@ -100,6 +101,13 @@ function legend(looks, byErrors) {
     return h('p', { class: 'legend' }, byErrors && quiet('Errors logged by a node:'), keys.map(([look, name]) =>
         h('span', {}, swatch(look), name, ' ', quiet(`(${number(looks.filter(other => other === look).length)})`))));
 }
+
+/** @type {Takes} */
+export const MAP_TAKES = {
+    colour: oneOf(['', 'state', 'errors']),
+    since: { accepts: (_, params) => params.get('colour') === 'errors' },
+    nodes: { repeats: true },
+};
 
 /** @param {Page} page */
 export function showMap(page) {

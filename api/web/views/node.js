@@ -95,6 +95,9 @@ const historyTable = (changes, ofMany) => !changes.length ? none('Nothing has ch
         `These are the newest ${MOST_CHANGES}; `, h('code', {}, 'cms node history'), ' has all.'),
 ];
 
+/** @type {Takes} */
+export const NODE_TAKES = { name: {} };
+
 /** @param {Page} page */
 export function showNode(page) {
     const nodes = page.params.get('name') ?? '', day = { nodes, since: '24h' };

@@ -1,10 +1,11 @@
 // The search: its form, the histogram, and lines, patterns or groups.
 import { address, changed, isOn, nodeSetOf, only } from '../address.js';
 import { h, put } from '../dom.js';
-import { filterForm, filtersOf, queryOf } from '../filters.js';
+import { FILTER_KEYS, filterForm, filtersOf, queryOf } from '../filters.js';
 import { barsWanted, histogramChart } from '../histogram.js';
 import { PAGE_LINES, pagedLines } from '../pager.js';
 import { fill } from '../panel.js';
+import { freely, oneOf } from '../parameters.js';
 import { isReader } from '../session.js';
 import { actions, choices, empty, link, meter, nodesLink, quiet, ranges, setTitle, table, when } from '../widgets.js';
 
@@ -80,6 +81,13 @@ function sayOnce(chart, results) {
     const said = [...results.querySelectorAll('.notice')].map(notice => notice.textContent);
     chart.querySelectorAll('.notice').forEach(notice => said.includes(notice.textContent) && notice.remove());
 }
+
+/** @type {Takes} */
+export const SEARCH_TAKES = {
+    ...freely(FILTER_KEYS),
+    by: oneOf(MODES.map(([mode]) => mode)),
+    new: { accepts: (_, params) => params.get('by') === 'pattern' },
+};
 
 /** @param {Page} page */
 export function showSearch(page) {

@@ -1,5 +1,5 @@
 // What the triggers did: their firings, and the records of their actions.
-import { address, only } from '../address.js';
+import { address } from '../address.js';
 import { h, put } from '../dom.js';
 import { queryOf } from '../filters.js';
 import { ago } from '../format.js';
@@ -7,15 +7,19 @@ import { barsWanted, histogramChart } from '../histogram.js';
 import { line } from '../lines.js';
 import { PAGE_LINES, pagedLines } from '../pager.js';
 import { fill } from '../panel.js';
+import { oneOf } from '../parameters.js';
 import { actions, choices, empty, heading, link, meter, nodesLink, ranges, section, table } from '../widgets.js';
 
 const KINDS = [['Firings', ''], ['Actions', 'actions'], ['Everything', 'all']];
 const TYPES = new Map([['', 'trigger.fired'], ['actions', 'trigger.action']]);
 const FAILURES = ['failed', 'timeout', 'interrupted'];
 
+/** @type {Takes} */
+export const TRIGGERS_TAKES = { since: {}, until: {}, rule: {}, show: oneOf(KINDS.map(([, kind]) => kind)) };
+
 /** @param {Page} page */
 export function showTriggers(page) {
-    const params = only(page.params, ['since', 'until', 'rule', 'show']);
+    const { params } = page;
     const rule = params.get('rule'), show = params.get('show') ?? '';
     const filters = { source: 'trigger', type: TYPES.get(show), field: rule ? `trigger=${rule}` : '' };
     const rules = h('div'), chart = h('div', { class: 'chart' }), results = h('div', { id: 'results' });

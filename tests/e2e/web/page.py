@@ -244,6 +244,28 @@ class Page(unittest.TestCase):
         page.open("/map?colour=errors&since=")
         page.find(".floor [title='x2: 1 error']")
 
+    def test_every_view_names_the_parameters_that_it_did_not_use(self):
+        for view, unused in {
+            "/search?program=flood&sevrity=err&constructor": ["sevrity", "constructor"],
+            "/search?program=flood&by=hots&new=1": ["by=hots", "new=1"],
+            "?program=flood&sevrity=err": ["sevrity"],
+            "/context?host=n4&time=noon&lines=5": ["time=noon", "lines"],
+            "/live?program=flood&since=1h": ["since"],
+            "/map?colour=eror&since=1h&color=errors": ["colour=eror", "since=1h", "color"],
+            "/node?name=n1&name=n2&<b>": ["name=n2", "<b>"],
+            "/jobs?usr=bob&limit=ten": ["limit=ten", "usr"],
+            "/job?id=7&start=then&step=0": ["start=then", "step"],
+            "/triggers?show=action&nodes=n1": ["show=action", "nodes"],
+            "/status?since=1h": ["since"],
+        }.items():
+            page.open(view)
+            page.expect("#unused code", unused)
+        page.open("/search?program=flood&sevrity=err")
+        page.expect_part("#unused", "no parameter sevrity. It takes text, since, until, nodes, program, severity")
+        page.follow("Patterns")
+        self.assertEqual(page.address(), "#/search?program=flood&by=pattern")
+        page.expect("#unused", [])
+
     def test_a_warning_is_given_once(self):
         page.open("/search?job=99")
         page.expect(".notice", ["Warning: no job 99 is known, so only records that name it can match"])
