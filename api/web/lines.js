@@ -57,11 +57,11 @@ function details(record, signal) {
 /**
  * @param {LogRecord} record
  * @param {AbortSignal} signal
- * @param {{ filters?: URLSearchParams, host?: string, tag?: string, remark?: Child }} [options]
- *        host and tag stand in for the record's host and program
+ * @param {{ filters?: URLSearchParams, host?: string, tag?: string, text?: string, remark?: Child }} [options]
+ *        host, tag and text stand in for the record's host, program and message until the line is opened
  */
 export function line(record, signal, options = {}) {
-    const { filters, host = record.host, tag = record.program, remark } = options;
+    const { filters, host = record.host, tag = record.program, text = record.message ?? '', remark } = options;
     const time = parseTime(record.time), count = record.count ?? 1;
     const element = h('details', { class: 'line', 'data-severity': record.severity },
         h('summary', {},
@@ -70,7 +70,7 @@ export function line(record, signal, options = {}) {
             h('bdi', { class: 'host', title: host?.slice(0, 500) }, host),
             h('bdi', { class: 'program', title: tag }, tag),
             h('span', { class: 'message' }, remark, count > 1 && h('span', { class: 'repeats' }, `${number(count)}×`),
-                h('bdi', { dir: 'ltr' }, marked((record.message ?? '').slice(0, MOST_SHOWN), filters)))));
+                h('bdi', { dir: 'ltr' }, marked(text.slice(0, MOST_SHOWN), filters)))));
     element.addEventListener('toggle', () => element.append(details(record, signal)), { once: true });
     return element;
 }

@@ -2,6 +2,7 @@
 import { timeAxis } from './axis.js';
 import { h, setShares } from './dom.js';
 import { SECOND, clock, now, parseTime } from './format.js';
+import { eventText } from './milestones.js';
 
 const LANES = [['job', 'Scheduler'], ['state', 'Node states'], ['hardware', 'Node health'], ['warning', 'Warnings'],
     ['trace', 'Traces']];
@@ -26,7 +27,7 @@ export function timeline(job, events, choose) {
     /** @param {JobEvent} event */
     const mark = event => place(h('span', {
         class: event.first_failure ? 'mark first' : 'mark', 'data-severity': event.severity,
-        title: `${clock(parseTime(event.time))} ${event.message?.slice(0, 200)}`, click: () => choose(event),
+        title: `${clock(parseTime(event.time))} ${eventText(job, event).slice(0, 200)}`, click: () => choose(event),
     }), parseTime(event.time), parseTime(event.last ?? event.time));
 
     return h('div', { class: 'timeline', 'aria-hidden': 'true' },

@@ -24,9 +24,13 @@ x[1-2],x1000c2s3b0n[0-1],up,,true
 login,,up,,true
 END
     cat >sacct <<END &&
-JobID|JobName|User|Start|End|State|NodeList
-7|<b>ocean</b>|nobody|2026-01-04T10:00:00|2026-01-04T11:00:00|NODE_FAIL|n[1-2]
-8|ice|bob|2026-01-04T12:00:00|2026-01-04T13:00:00|COMPLETED|n[1-2]
+JobID|JobName|User|Submit|Start|End|State|ExitCode|NodeList
+7|<b>ocean</b>|nobody||2026-01-04T10:00:00|2026-01-04T11:00:00|NODE_FAIL||n[1-2]
+8|ice|bob|2026-01-04T11:50:00|Unknown|Unknown|PENDING|0:0|None assigned
+8|ice|bob|2026-01-04T11:50:00|2026-01-04T12:00:00|Unknown|RUNNING|0:0|n[1-2]
+8|ice|bob|2026-01-04T11:50:00|2026-01-04T12:00:00|Unknown|SUSPENDED|0:0|n[1-2]
+8.0|melt||2026-01-04T12:01:00|2026-01-04T12:01:00|2026-01-04T12:20:00|FAILED|3:0|n1
+8|ice|bob|2026-01-04T11:50:00|2026-01-04T12:00:00|2026-01-04T13:00:00|COMPLETED|0:0|n[1-2]
 END
     jq -nc '(range(600) | { time: (1767607200 + . | todate), host: "n3", program: "ticker", message: "tick \(.)",
             severity: (if . % 10 == 0 then "warning" else "info" end) }),

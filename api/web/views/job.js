@@ -5,14 +5,13 @@ import { h, put } from '../dom.js';
 import { MINUTE, SECOND, amount, duration, isTime, parseTime, stampOf } from '../format.js';
 import { jobState, jobTable, runTime } from '../job-table.js';
 import { line, lineList } from '../lines.js';
+import { START_SLACK, eventText, eventsToTell } from '../milestones.js';
 import { fill, notice } from '../panel.js';
 import { isReader } from '../session.js';
 import { timeline } from '../timeline.js';
 import { actions, empty, facts, heading, hostLink, link, nodesLink, quiet, section, when } from '../widgets.js';
 
 const MOST_EVENTS = 500;
-// How far two of a scheduler's reports may differ on one start.
-const START_SLACK = 2 * SECOND;
 
 /** @param {Job} job */
 const jobFacts = job => facts([
@@ -45,10 +44,12 @@ function verdict(job) {
 
 /** @param {PostMortem} job @param {AbortSignal} signal */
 function story(job, signal) {
-    const events = job.events.filter((event, index) => index < MOST_EVENTS || event.first_failure || event.kind === 'job');
-    const hidden = job.events.length - events.length + (job.left_out ?? 0);
+    const told = eventsToTell(job);
+    const events = told.filter((event, index) => index < MOST_EVENTS || event.first_failure || event.kind === 'job');
+    const hidden = told.length - events.length + (job.left_out ?? 0);
     const lines = new Map(events.map(event => [event, line(event, signal, {
-        host: event.nodes ?? event.host, tag: event.type ?? event.program,
+        // The host of a job's own event is only where the scheduler runs.
+        host: event.kind === 'job' ? '' : event.nodes ?? event.host, tag: event.type ?? event.program, text: eventText(job, event),
         remark: event.first_failure && h('span', { class: 'flag' }, 'first failure'),
     })]));
     /** @param {JobEvent} event */

@@ -4,6 +4,7 @@ import json
 import multiprocessing
 import os
 import pwd
+import re
 import select
 import signal
 import socket
@@ -162,6 +163,14 @@ class Page(unittest.TestCase):
         page.open("/map?colour=errors&since=2026-01-01&nodes=c0-0c0s1")
         page.expect(".floor [title='n2: 2 errors'][data-look=errors-1].dimmed", [""])
         page.expect(".floor .cell:not(.dimmed)", ["", ""])
+
+    def test_a_jobs_milestones_are_told_once_and_in_the_words_of_cms_job(self):
+        told = ["submitted", "started", "step 0 ended: FAILED, exit code 3", "ended: COMPLETED, exit code 0"]
+        page.open("/job?id=8")
+        page.expect(MESSAGES, told)
+        self.assertEqual(re.findall(r" job +- +(.*)", cms("job", "8")), told)
+        page.find(".mark[title$='ended: COMPLETED, exit code 0']").click()
+        page.expect_part(".line[open] pre", "8|ice|bob|")
 
     def test_the_map_follows_a_change_and_a_recolour_reads_no_nodes(self):
         page.open("/map")
