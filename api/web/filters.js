@@ -1,9 +1,10 @@
-// The form with the filters of cms search. Its names are those of the API.
+// The form with the filters of cms search. Its names are those of the API, but for the patterns.
 import { address, changed, isOn, only } from './address.js';
 import { h } from './dom.js';
 import { zone } from './format.js';
+import { patternText, regexesOf } from './pattern.js';
 import { isReader } from './session.js';
-import { NODE_STATES, field, form, input, select, submit } from './widgets.js';
+import { NODE_STATES, facts, field, form, input, link, select, submit } from './widgets.js';
 
 const SEVERITIES = ['emerg', 'alert', 'crit', 'err', 'warning', 'notice', 'info'];
 const SOURCES = ['syslog', 'console', 'scheduler', 'hardware', 'state', 'monitor', 'trace', 'trigger', 'app'];
@@ -12,7 +13,7 @@ const SOURCES = ['syslog', 'console', 'scheduler', 'hardware', 'state', 'monitor
 const LISTS = ['text', 'not', 'program', 'type', 'field', 'job'];
 const SWITCHES = [['ignore_case', 'Ignore case'], ['word', 'Whole words'], ['received', 'Times are arrivals']];
 const RARE = ['regex', 'not', 'facility', 'source', 'type', 'field', 'node_state', 'trusted', ...SWITCHES.map(([key]) => key)];
-export const FILTER_KEYS = ['text', 'since', 'until', 'nodes', 'program', 'severity', 'job', ...RARE];
+export const FILTER_KEYS = ['text', 'since', 'until', 'nodes', 'program', 'severity', 'job', ...RARE, 'pattern', 'not_pattern'];
 
 /** @param {URLSearchParams} params */
 export const filtersOf = params => only(params, FILTER_KEYS);
@@ -21,7 +22,10 @@ export const filtersOf = params => only(params, FILTER_KEYS);
  * What to ask the API.
  * @param {URLSearchParams} params @param {Params} [more]
  */
-export const queryOf = (params, more) => changed(filtersOf(params), { tz: zone, ...more });
+export const queryOf = (params, more) => changed(filtersOf(params), {
+    regex: [...params.getAll('regex'), ...regexesOf(params.getAll('pattern'), params.getAll('not_pattern'))],
+    pattern: '', not_pattern: '', tz: zone, ...more,
+});
 
 /**
  * Words, or phrases in quotes, in which "" is a quote.
@@ -32,6 +36,18 @@ const splitWords = text => [...text.matchAll(/"((?:[^"]|"")*)"(?!\S)|\S+/g)]
 
 /** @param {string[]} words */
 const joinWords = words => words.map(word => /^"|\s/.test(word) ? `"${word.replace(/"/g, '""')}"` : word).join(' ');
+
+/**
+ * These come from a click in the table of patterns, so they can be taken off but not edited.
+ * @param {string} view @param {URLSearchParams} params
+ */
+function chosenPatterns(view, params) {
+    /** @param {string} key */
+    const list = key => params.has(key) && params.getAll(key).map(pattern => h('div', {}, patternText(pattern)));
+    return (params.has('pattern') || params.has('not_pattern')) && h('div', { id: 'patterns' },
+        facts([['Pattern', list('pattern')], ['But not', list('not_pattern')]]),
+        link(address(view, params, { pattern: '', not_pattern: '' }), 'Any pattern'));
+}
 
 /** @param {'search' | 'live'} view @param {URLSearchParams} params */
 export function filterForm(view, params) {
@@ -44,7 +60,7 @@ export function filterForm(view, params) {
     /** @param {URLSearchParams} entries */
     const target = entries => address(view, entries, {
         ...Object.fromEntries(LISTS.map(key => [key, splitWords(entries.get(key) ?? '')])),
-        by: params.getAll('by'),
+        ...Object.fromEntries(['by', 'pattern', 'not_pattern'].map(key => [key, params.getAll(key)])),
         new: entries.has('since') ? params.getAll('new') : [],
     });
 
@@ -71,5 +87,6 @@ export function filterForm(view, params) {
                 isReader() && menu('node_state', 'Nodes that are now', NODE_STATES.map(name => [name])),
                 menu('trusted', 'Sender', [['1', 'trusted'], ['0', 'untrusted']]),
                 SWITCHES.map(([name, label]) => h('label', { class: 'switch' },
-                    h('input', { type: 'checkbox', name, value: 1, checked: isOn(params, name) }), label)))));
+                    h('input', { type: 'checkbox', name, value: 1, checked: isOn(params, name) }), label)))),
+        chosenPatterns(view, params));
 }

@@ -80,6 +80,13 @@ const numbers = new Intl.NumberFormat('en', { maximumFractionDigits: 1 });
 /** @param {number} value */
 export const number = value => numbers.format(value);
 
+const readings = new Intl.NumberFormat('en', { maximumSignificantDigits: 4 });
+/**
+ * A measured value, which may be far below 1.
+ * @param {number} value
+ */
+export const reading = value => (Math.abs(value) < 100 ? readings : numbers).format(value);
+
 /** @param {number} count @param {string} noun */
 export const amount = (count, noun) => `${number(count)} ${noun}${count === 1 ? '' : 's'}`;
 

@@ -2,8 +2,9 @@
 import { address, isOn, nodeSetOf } from './address.js';
 import { getter } from './api.js';
 import { h, put } from './dom.js';
-import { clock, day, moment, number, parseTime, stampOf } from './format.js';
-import { actions, facts, hostLink, jobLink, link, quiet } from './widgets.js';
+import { amount, clock, day, moment, number, parseTime, stampOf } from './format.js';
+import { quoted } from './pattern.js';
+import { actions, facts, hostLink, jobLink, link, nodesLink, quiet, when } from './widgets.js';
 
 const MOST_SHOWN = 400;
 
@@ -12,7 +13,7 @@ function marked(message, filters) {
     const texts = filters?.getAll('text').filter(Boolean) ?? [];
     if (!texts.length)
         return message;
-    const pattern = texts.map(text => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')).join('|');
+    const pattern = texts.map(quoted).join('|');
     return message.split(new RegExp(`(${pattern})`, filters && isOn(filters, 'ignore_case') ? 'i' : ''))
         .map((part, index) => index % 2 ? h('mark', {}, part) : part);
 }
@@ -32,7 +33,7 @@ function jobsOnNode(record, signal) {
     return found;
 }
 
-/** @param {LogRecord} record @param {AbortSignal} signal */
+/** @param {LogRecord & Partial<JobEvent>} record @param {AbortSignal} signal */
 function details(record, signal) {
     /** @param {string} key @param {string | undefined} value @param {string} [shown] */
     const filter = (key, value, shown = value) => value && link(address('search', { [key]: value }), shown);
@@ -42,6 +43,8 @@ function details(record, signal) {
             ['node', record.host && [hostLink(record.host), ' ', quiet(record.cname)]],
             ['job', record.job ? jobLink(record.job) : record.host && jobsOnNode(record, signal)],
             ['time', moment(parseTime(record.time), 6)],
+            ['first of', record.last && [`${amount(record.count ?? 1, 'similar line')} until `, when(record.last),
+                record.nodes && [', on ', nodesLink(record.nodes)]]],
             ['received', record.received && moment(parseTime(record.received))],
             ['program', record.program && [filter('program', record.program), record.pid && ` [${record.pid}]`]],
             ['priority', `${record.facility}.${record.severity}`],

@@ -38,6 +38,7 @@ END
         (range(30) | { time: "2026-01-02T00:00:00Z", host: "n4", program: "flood", message: "again" }),
         { time: "2026-01-04T10:59:00Z", host: "n2", program: "kernel", severity: "emerg", message: "Kernel panic - not syncing" },
         { time: "2026-01-04T12:30:00Z", host: "n2", program: "ice", message: "not theirs" },
+        (range(2) | { time: "2026-01-04T12:4\(.):00Z", host: "n\(. + 1)", severity: "warning", message: "slow for \(.) s" }),
         { time: "2026-01-04T14:00:00Z", host: "n1", source: "trigger", type: "trigger.fired", message: "it fired",
             fields: { trigger: "gpu-lost" } }' >records
 }

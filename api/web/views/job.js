@@ -2,7 +2,7 @@
 import { address, reload } from '../address.js';
 import { ApiError } from '../api.js';
 import { h, put } from '../dom.js';
-import { MINUTE, SECOND, amount, duration, isTime, parseTime, stampOf } from '../format.js';
+import { MINUTE, SECOND, amount, duration, isTime, moment, parseTime, stampOf } from '../format.js';
 import { jobState, jobTable, runTime } from '../job-table.js';
 import { line, lineList } from '../lines.js';
 import { START_SLACK, eventText, eventsToTell } from '../milestones.js';
@@ -100,11 +100,14 @@ export function showJob(page) {
         if (!job)
             return empty(isReader() ? 'No such job is known.' : 'You have no such job.', link(address('jobs'), 'List the jobs'));
         const wanted = !isWanted(job) && runs.find(isWanted);
+        const isAstray = page.params.has('start') && !isWanted(job) && runs.length > 0 && !wanted;
         put(state, jobState(job));
         put(links, link(address('search', { job: id }), 'Its log'), link(address('search', { job: id, by: 'pattern' }), 'Its patterns'),
             isReader() && job.nodes && link(address('map', { nodes: job.nodes }), 'On the map'),
             !job.end && [link(address('live', { job: id }), 'Follow live'), h('button', { id: 'refresh', click: reload }, 'Refresh')]);
-        return [wanted && earlierRun(wanted, id), h('div', { class: 'columns' }, jobFacts(job), verdict(job)), story(job, page.signal),
+        return [wanted && earlierRun(wanted, id),
+            isAstray && notice('warning', `No run of this id started at ${moment(start)}. Below is its latest run.`),
+            h('div', { class: 'columns' }, jobFacts(job), verdict(job)), story(job, page.signal),
             runs.length > 1 && section('Runs with this id', jobTable(runs))];
     });
 }

@@ -4,6 +4,7 @@ import { h, put } from '../dom.js';
 import { number, zone } from '../format.js';
 import { jobTable } from '../job-table.js';
 import { fill } from '../panel.js';
+import { freely } from '../parameters.js';
 import { isReader } from '../session.js';
 import { choices, empty, field, form, heading, input, link, submit } from '../widgets.js';
 
@@ -13,8 +14,11 @@ const STATES = [['All', ''], ['Running', 'RUNNING'], ['Waiting', 'PENDING'],
     ['Failed', 'FAILED,NODE_FAIL,OUT_OF_MEMORY,BOOT_FAIL,TIMEOUT'], ['Completed', 'COMPLETED']];
 
 /** @type {Takes} */
-export const JOBS_TAKES = { id: {}, user: {}, nodes: {}, state: {}, since: {}, until: {},
-    limit: { accepts: value => /^[1-9]\d*$/.test(value) } };
+export const JOBS_TAKES = {
+    ...freely(['user', 'nodes', 'state']),
+    id: {}, since: {}, until: {},
+    limit: { accepts: value => /^[1-9]\d*$/.test(value) },
+};
 
 /** @param {Page} page */
 export function showJobs(page) {
@@ -22,7 +26,8 @@ export function showJobs(page) {
     const limit = Number(page.params.get('limit')) || PAGE_JOBS;
     const results = h('div', { id: 'results' });
     /** @param {string} key @param {string} label @param {string} hint @param {string} [style] */
-    const box = (key, label, hint, style) => field(label, input(key, filters.get(key), hint), style);
+    const box = (key, label, hint, style) =>
+        (filters.has(key) ? filters.getAll(key) : ['']).map(value => field(label, input(key, value, hint), style));
     const nothing = String(filters) ? empty('No jobs match.', link(address('jobs'), 'Show all jobs'))
         : !isReader() ? empty('You have no jobs here.')
             : empty('No jobs are known yet.',

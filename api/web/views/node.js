@@ -2,7 +2,7 @@
 import { address } from '../address.js';
 import { noteSimulation } from '../bar.js';
 import { h, put } from '../dom.js';
-import { ago, amount, number, zone } from '../format.js';
+import { ago, amount, reading, zone } from '../format.js';
 import { barsWanted, histogramChart } from '../histogram.js';
 import { jobTable } from '../job-table.js';
 import { line, lineList } from '../lines.js';
@@ -46,7 +46,7 @@ function oneNode(node) {
             readings.length > 0 && table(readings, [
                 ['Reading', item => item.name, 'grow'],
                 ['Value', item => [Boolean(item.anomaly) && h('span', { class: 'flag' }, 'unusual'),
-                    `${number(item.value)} ${item.unit ?? ''}`], 'number'],
+                    `${reading(item.value)} ${item.unit ?? ''}`], 'number'],
                 ['Taken', item => ago(item.time), 'number']])));
 }
 

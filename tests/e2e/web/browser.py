@@ -62,6 +62,7 @@ class Browser:
     def follow(self, text):
         self.wait(lambda: self.driver.find_elements(By.LINK_TEXT, text), f"the link '{text}'")[0].click()
         self.settle()
+        assert not self.texts("#unused"), f"the link '{text}' has a parameter that its view does not use"
 
     def press(self, *keys):
         self.driver.switch_to.active_element.send_keys(*keys)

@@ -29,6 +29,11 @@ def cms(*arguments, **options):
                           **options).stdout.strip()
 
 
+def import_lines(program, messages):
+    line = {"time": "2026-01-07T00:00:00Z", "host": "n3", "program": program}
+    cms("import", "-", input="".join(json.dumps({**line, "message": text}) + "\n" for text in messages))
+
+
 class Tunnel(socketserver.BaseRequestHandler):
     """As ssh -L to the manager's socket."""
 
@@ -106,6 +111,49 @@ class Page(unittest.TestCase):
         page.follow("tick <*>")
         page.expect("#total", ["600 lines"])
 
+    def test_a_pattern_leads_to_just_the_lines_that_it_counted(self):
+        lines = {
+            "shut by <*>": ["shut by 1", "shut by 2 ", "shut by /dev/sda"],
+            "shut by <*> at once": ["shut by 3 at once"],
+            "SHUT BY <*>": ["SHUT BY 4"],
+            "not shut by <*>": ["not shut by 5"],
+            "<*> ok": ["6 ok", "7 ok"],
+            "a+b (é*) [<*>]\\n$ ^x?": ["a+b (é*) [8]\n$ ^x?"],
+            "left <*> right": ["left right", "left 9 right"],
+        }
+        import_lines("like", [message for messages in lines.values() for message in messages])
+        page.open("/search?program=like&by=pattern&ignore_case=1")
+        links = dict(page.run("return [...document.querySelectorAll('a:has(.pattern)')]"
+                              ".map(link => [link.textContent, link.hash.slice(1)])"))
+        for pattern, messages in lines.items():
+            page.open(links[pattern])
+            page.expect(f".notice, {MESSAGES}", [text.replace("\n", "\\n") for text in reversed(messages)])
+        page.open("/search?program=like&by=pattern")
+        cms("log", "-t", "like", "shut by 10")
+        page.follow("shut by <*>")
+        page.expect("#patterns dd, #total", ["shut by <*>", "shut by <*> at once", "3 lines"])
+        page.follow("All")
+        page.find("#field-text").send_keys("1", Keys.ENTER)
+        page.expect(f".notice, {MESSAGES}", ["shut by 10", "shut by 1"])
+        page.follow("Any pattern")
+        self.assertEqual(page.address(), "#/search?text=1&program=like")
+
+    def test_a_pattern_that_is_cut_or_not_utf8_finds_its_line(self):
+        for program, message in (("long", "é 1 " * 90), ("latin", "caf\udce9 1 shut")):
+            cms("log", "-t", program, message)
+            page.open(f"/search?program={program}&by=pattern")
+            page.find(".pattern").click()
+            page.expect(".notice, #total, .line .program", ["1 line", program])
+
+    def test_a_pattern_says_so_if_other_lines_fit_it(self):
+        users = ("ann", "bob", "eve", "joe")
+        import_lines("unlike", ["user ann 1", *(f"user {user} has left the building" for user in users)])
+        page.open("/search?program=unlike&by=pattern")
+        page.follow("user ann <*>")
+        page.expect_part(".chart .notice", "The table counted 1 line, but this search finds 2.")
+        page.follow("Zoom out")
+        page.expect(".notice, #total", ["2 lines"])
+
     def test_paging_neither_misses_nor_repeats_lines_with_one_stamp(self):
         page.open("/search?program=tied")
         for count in (400, 450):
@@ -167,10 +215,25 @@ class Page(unittest.TestCase):
     def test_a_jobs_milestones_are_told_once_and_in_the_words_of_cms_job(self):
         told = ["submitted", "started", "step 0 ended: FAILED, exit code 3", "ended: COMPLETED, exit code 0"]
         page.open("/job?id=8")
-        page.expect(MESSAGES, told)
+        page.expect(".line[data-severity=info] .message", told)
         self.assertEqual(re.findall(r" job +- +(.*)", cms("job", "8")), told)
         page.find(".mark[title$='ended: COMPLETED, exit code 0']").click()
         page.expect_part(".line[open] pre", "8|ice|bob|")
+        page.find(".line .repeats").click()
+        page.expect_part(".line[open] dl", "2 similar lines until 2026-01-04 18:11:00, on n[1-2]")
+
+    def test_a_small_reading_keeps_its_digits(self):
+        record = {"host": "n1", "source": "monitor", "program": "m", "type": "monitor.readings",
+                  "message": "readings", "fields": {"monitor": "m", "m:load": "0.04", "m:power": "12345.6"}}
+        subprocess.run(["curl", "-fsS", "--unix-socket", STACK / "run/logmgrd.sock", "http://cms/v1/log",
+                        "-d", json.dumps(record)], check=True, stdout=subprocess.DEVNULL)
+        page.open("/node?name=n1")
+
+        def values():
+            page.driver.refresh()
+            page.settle()
+            return page.texts("#node .columns td:nth-child(2).number")
+        self.assertEqual(page.wait(values, "the readings"), ["0.04 ", "12,345.6 "])
 
     def test_the_map_follows_a_change_and_a_recolour_reads_no_nodes(self):
         page.open("/map")
@@ -270,10 +333,14 @@ class Page(unittest.TestCase):
             page.open(view)
             page.expect("#unused code", unused)
         page.open("/search?program=flood&sevrity=err")
-        page.expect_part("#unused", "no parameter sevrity. It takes text, since, until, nodes, program, severity")
+        page.expect_part("#unused", "no parameter sevrity. It takes text, since, until, nodes")
         page.follow("Patterns")
         self.assertEqual(page.address(), "#/search?program=flood&by=pattern")
         page.expect("#unused", [])
+        page.open("/jobs?user=bob&user=nobody")
+        page.expect("#unused, [name=user], tbody td:first-child", ["", "", "8", "7"])
+        page.open("/job?id=7&start=2026-01-01T00:00:00Z")
+        page.expect(".notice", ["No run of this id started at 2026-01-01 05:30:00. Below is its latest run."])
 
     def test_a_warning_is_given_once(self):
         page.open("/search?job=99")
