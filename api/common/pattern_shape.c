@@ -207,7 +207,9 @@ void pattern_add_shape(struct buffer *out, struct span message)
     if (s.in < s.in_end || s.out > start + PATTERN_MAX_SHAPE) {
         struct span kept =
             text_cut(span_make(start, PATTERN_MAX_SHAPE), PATTERN_MAX_SHAPE - PATTERN_MASK_LEN);
-        s.out = pattern_put_mask(start, start + kept.len);
+        const char *split = memmem(start + kept.len - (PATTERN_MASK_LEN - 1),
+                                   (size_t)2 * (PATTERN_MASK_LEN - 1), PATTERN_MASK, PATTERN_MASK_LEN);
+        s.out = pattern_put_mask(start, start + (split ? (size_t)(split - start) : kept.len));
     }
     while (s.out > start && ascii_is_space(s.out[-1]))
         s.out--;

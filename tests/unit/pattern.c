@@ -35,6 +35,24 @@ static void a_shape_masks_what_is_plainly_variable(void **unused)
     buffer_release(&shape);
 }
 
+static void a_long_shape_is_never_cut_inside_a_mask(void **unused)
+{
+    struct buffer message = { 0 }, shape = { 0 };
+
+    (void)unused;
+    for (int lead = 495; lead < 515; lead++) {
+        buffer_clear(&message);
+        buffer_clear(&shape);
+        buffer_printf(&message, "a%*s17 and a tail that does not fit", lead, "");
+        pattern_add_shape(&shape, buffer_span(&message));
+        for (const char *at = buffer_text(&shape); (at = strchr(at, '<')); at++)
+            assert_true(span_starts_with(span_of(at), "<*>"));
+        assert_string_equal(buffer_text(&shape) + buffer_len(&shape) - 3, "<*>");
+    }
+    buffer_release(&message);
+    buffer_release(&shape);
+}
+
 /* Returns the clustered set. Shape i of it is string i of shapes, or the one as far from the end. */
 static struct pattern_set *cluster(const struct string_table *shapes, bool reversed)
 {
@@ -207,6 +225,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_shape_masks_what_is_plainly_variable),
+        cmocka_unit_test(a_long_shape_is_never_cut_inside_a_mask),
         cmocka_unit_test(words_that_take_one_place_become_a_mask),
         cmocka_unit_test(statements_that_differ_in_a_word_stay_apart),
         cmocka_unit_test(several_values_in_one_message_become_masks),
