@@ -7,6 +7,8 @@
 #include "common/record.h"
 #include "common/zone.h"
 
+#define FILTER_WORD_NEEDS_TEXT "'word' is for texts; in a regex, write \\b around the word"
+
 struct filter;
 
 /* An empty filter takes every record. Ages count back from now; zone, which is borrowed until

@@ -94,7 +94,7 @@ static bool has_only_regexes(const struct filter_message *message)
 int filter_message_finish(struct filter_message *message, struct cms_error *err)
 {
     if (message->whole_word && has_only_regexes(message))
-        return cms_error_set(err, EINVAL, "'word' is for texts; in a regex, write \\b around the word");
+        return cms_error_set(err, EINVAL, FILTER_WORD_NEEDS_TEXT);
     if (!(message->literals = calloc(message->test_count + 1, sizeof(*message->literals))))
         return cms_error_set(err, ENOMEM, "out of memory");
     for (size_t i = 0; i < message->test_count; i++) {

@@ -44,6 +44,12 @@ static void mistakes_are_named_with_their_line(void **unused)
         { ACTION("state = \"drain\"; log = \"x\";"), "two actions" },
         { ACTION("log = \"${message\";"), "lacks its '}'" },
         { ACTION("log = \"x\"; fields = { trigger_depth = \"0\"; };"), "set by cms" },
+        { ACTION("log = \"x\"; fields = { firing = \"0\"; };"), "set by cms" },
+        { "\n{ name = \"r\"; match = { regex = \"x\"; word = true; }; }", "'word' is for texts" },
+        { "\n{ name = \"r\"; match = { regex = \"(?<host>n.)\"; }; actions = { state = \"drain\"; }; }",
+          "node = \"${host}\"" },
+        { "\n{ name = \"r\"; match = { regex = \"(?<node>n.)\"; }; actions = { clear = true; }; }",
+          "node = \"${node}\"" },
         { ACTION("mail = \"-oQ/tmp\";"), "bare addresses" },
         { ACTION("webhook = \"http://${host}/x\";"), "needs a host" },
         { ACTION("webhook = \"file:///x\";"), "http://" },
@@ -65,6 +71,10 @@ static void likely_mistakes_get_a_warning(void **unused)
         { ACTION("exec = [ \"/bin/sh\", \"-c\", \"echo ${message}\" ];"), "as code" },
         { ACTION("exec = \"/bin/echo hello\";"), "no shell splits it" },
         { "\n{ name = \"r\"; match = { type = \"node.state\"; }; }", "source = \"state\"" },
+        { "\n{ name = \"r\"; match = { type = \"a, node.note\"; }; }", "source = \"state\"" },
+        { "\n{ name = \"r\"; match = { regex = \"(?<node>n.)\"; }; node = \"${node}\"; actions = { clear = "
+          "true; }; }",
+          NULL },
         { "\n{ name = \"r\"; match = { }; suppress = 9; actions = { state = \"drain\"; }; }", "per = " },
         { ACTION("exec = [ \"/bin/sh\", \"-c\", \"echo $1\", \"sh\", \"${message}\" ];"), NULL },
     };

@@ -108,8 +108,9 @@ static int read_log_fields(struct reader *reader, const config_setting_t *group,
         const config_setting_t *field = config_setting_get_elem(group, i);
         const char *text = config_setting_get_string(field);
         fields[i].name = config_setting_name(field);
-        if (span_starts_with(span_of(fields[i].name), "trigger"))
-            return config_fail(field, reader->err, "fields whose names start with 'trigger' are set by cms");
+        if (span_starts_with(span_of(fields[i].name), "trigger") || strcmp(fields[i].name, "firing") == 0)
+            return config_fail(field, reader->err,
+                               "'firing', and fields whose names start with 'trigger', are set by cms");
         if (!text)
             return config_fail(field, reader->err, "'%s' must be text in double quotes", fields[i].name);
         if (!(fields[i].value = reader_template(reader, group, fields[i].name, text, QUOTE_TEXT)))

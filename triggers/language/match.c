@@ -102,6 +102,10 @@ const struct match *match_read(const config_setting_t *group, struct string_tabl
     match->setting = group;
     if (config_read_group(group, keys, ARRAY_SIZE(keys), match, err) < 0)
         return NULL;
+    if (match->word && match->regex.count && !match->text.count && !match->not_text.count) {
+        config_fail(config_locate(group, "word"), err, FILTER_WORD_NEEDS_TEXT);
+        return NULL;
+    }
     struct filter *trial = match_create_filter(match, NULL, err);
     if (!trial)
         return NULL;

@@ -265,6 +265,21 @@ static int read_steps(struct reader *reader, struct written *written)
     return 0;
 }
 
+/* The action would change the line's sender, while the rule reads as if it changed the captured node. */
+static int check_node_is_not_captured(struct reader *reader)
+{
+    static const char *const names[] = { "host", "node" };
+
+    for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+        if (string_table_find(&reader->captures, span_of(names[i])) >= 0)
+            return config_fail(
+                config_locate(reader->rule->setting, "match"), reader->err,
+                "say which node to change: node = \"${%s}\" for the captured one, or rename the capture "
+                "for the line's sender",
+                names[i]);
+    return 0;
+}
+
 static int read_actions(struct reader *reader, struct written *written)
 {
     struct rule *rule = &written->rule;
@@ -274,7 +289,7 @@ static int read_actions(struct reader *reader, struct written *written)
         return -1;
     if (written->calendar && !written->node && rule->changes_node)
         return refuse(reader, "calendar", "is about no node, so an action that changes one needs 'node'");
-    return 0;
+    return rule->changes_node && !written->node ? check_node_is_not_captured(reader) : 0;
 }
 
 /* The order of a group's members does not count. */

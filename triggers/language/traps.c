@@ -72,18 +72,24 @@ void exec_find_traps(const struct reader *reader, const config_setting_t *settin
                                                    : ", through the remote shell");
 }
 
+static void find_type_traps(const struct reader *reader, const struct match *match, struct span list)
+{
+    for (; list.len; take_char(&list, ',')) {
+        struct span type = span_trim(take_until(&list, ','));
+        bool is_state = span_is(type, "node.state") || span_is(type, "node.note");
+        if (is_state || span_starts_with(type, "trigger."))
+            rules_warn(reader->warnings, config_locate(match->setting, "type"),
+                       "%.*s records match only with source = \"%s\"", (int)type.len, type.data,
+                       is_state ? "state" : "trigger");
+    }
+}
+
 static void find_match_traps(const struct reader *reader, const struct match *match)
 {
     if (!match)
         return;
-    for (size_t i = 0; i < match->type.count && !match->source.count; i++) {
-        struct span type = span_of(match->type.items[i]);
-        bool is_state = span_is(type, "node.state") || span_is(type, "node.note");
-        if (is_state || span_starts_with(type, "trigger."))
-            rules_warn(reader->warnings, config_locate(match->setting, "type"),
-                       "%s records match only with source = \"%s\"", type.data,
-                       is_state ? "state" : "trigger");
-    }
+    for (size_t i = 0; i < match->type.count && !match->source.count; i++)
+        find_type_traps(reader, match, span_of(match->type.items[i]));
     if (config_setting_get_member(match->setting, "trusted") && !match->trusted &&
         rule_ignores_untrusted(reader->rule))
         rules_warn(
