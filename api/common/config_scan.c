@@ -108,6 +108,22 @@ static int skip_space(struct config_scan *scan, struct cms_error *err)
     }
 }
 
+static bool is_regex(const struct config_scan *scan)
+{
+    return span_is(scan->name, "regex") && (scan->after != AFTER_SEPARATOR || in_list(scan));
+}
+
+/* libconfig would turn \x28 into a bare bracket, where PCRE2 takes it for a quoted one. */
+static void copy_regex(struct config_scan *scan, size_t len)
+{
+    for (const char *end = scan->next + len; scan->next < end;) {
+        bool is_escape = *scan->next == '\\';
+        if (is_escape && tolower((unsigned char)scan->next[1]) == 'x')
+            buffer_add_char(&scan->source->text, '\\');
+        copy(scan, is_escape ? 2 : 1);
+    }
+}
+
 /* A string must end on its line: one that runs on is nearly always a lost quote, noticed far away. */
 static int measure_string(const struct config_scan *scan, size_t *len, struct cms_error *err)
 {
@@ -119,7 +135,7 @@ static int measure_string(const struct config_scan *scan, size_t *len, struct cm
         if (*c == '\n')
             return fail(scan, err, "a quote is not closed on its line%s",
                         curly ? "; a curly quote does not close it" : "");
-        if (starts_with(c, "\\x00") || starts_with(c, "\\X00"))
+        if (!is_regex(scan) && (starts_with(c, "\\x00") || starts_with(c, "\\X00")))
             return fail(scan, err, "a string cannot hold \\x00");
         if (*c == '\\' && c[1] != '\n')
             c++;
@@ -144,7 +160,7 @@ static int scan_string(struct config_scan *scan, struct cms_error *err)
 
     if (measure_string(scan, &len, err) < 0 || (!continues && check_value_fits(scan, err) < 0))
         return -1;
-    copy(scan, len);
+    (is_regex(scan) ? copy_regex : copy)(scan, len);
     scan->after = AFTER_STRING;
     return 0;
 }

@@ -46,6 +46,13 @@ test_expect_success 'on raw lines they fire, with no daemon, and as shipped only
     jq -es "all(.fields.actions | startswith(\"mail\"))" out
 '
 
+test_expect_success 'a regex gets its \x escapes as written, and a text their bytes' '
+    cat >hex.conf <<-\END && printf "rc=5\nrc=(5) *\nrc=(6) x\n" >hex.log &&
+	triggers = ( { name = "hex"; match = { regex = [ "\x3d\x28\d", "\\x29 \x2a|\x00" ]; text = "\x72c"; }; } );
+	END
+    cms trigger test hex.conf --input hex.log --json >out && output_is "rc=(5) *" jq -r .fields.evidence out
+'
+
 test_expect_success 'mistakes in a command are named' '
     test_expect_code 2 cms trigger 2>err && grep "name a command: check, test" err &&
     test_expect_code 2 cms trigger check 2>err && grep "name a rule file" err &&
