@@ -207,7 +207,7 @@ int64_t command_duration(const char *option)
 /* Elsewhere -w takes a node set, which would here be stored as one host that no search finds. */
 bool command_is_one_host(const char *name)
 {
-    return !strpbrk(name, "[], \t\n");
+    return !strpbrk(name, "[], \t\r\n");
 }
 
 const char *command_host(void)

@@ -52,7 +52,7 @@ static const struct command_syntax syntax = {
             "  cms import /var/log/messages /var/log/messages-*.gz\n"
             "  ssh nid00017 journalctl -o json | cms import -\n",
     .options = options,
-    .once = "host",
+    .once = "format columns year tz host",
 };
 
 struct import {

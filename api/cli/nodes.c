@@ -47,6 +47,7 @@ static const struct command_syntax syntax = {
             "  clush -w \"$(cms nodes --state drain --nodeset)\" uptime\n"
             "  cms nodes --silent 10m --state up\n",
     .options = options,
+    .once = "silent",
     .more_options = listing_options,
 };
 

@@ -40,7 +40,8 @@ test_expect_success 'mistakes exit 2 and are named, with escapes as text' '
 test_expect_success 'a second value that would be dropped is refused, and so is a node set for a host' '
     for twice in "up --dir never --triggers a --triggers b" "up --dir never --inventory a --inv b" "log -w a --host b x" \
         "trigger test r --input a --input b" "node clear n1 --source admin --source agent" "import -w a -w b -" \
-        "trace path t --tid 1 --tid 2"; do
+        "trace path t --tid 1 --tid 2" "import --tz UTC a --tz CET b" "import --year 2024 a --year 2025 b" \
+        "nodes --silent 1h --silent 2h"; do
         test_expect_code 2 cms $twice 2>err && grep "may be given only once" err || return
     done &&
     for command in import "trigger test" "trace summarize"; do

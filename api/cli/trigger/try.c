@@ -44,7 +44,7 @@ static const struct command_syntax test_syntax = {
             "Example:\n"
             "  cms trigger test gpu.conf --since 30d\n",
     .options = test_options,
-    .once = "since until input host",
+    .once = "since until input format year tz host",
 };
 
 /* argv[0] is filled in. Returns only if it fails. */
