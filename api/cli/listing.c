@@ -44,13 +44,17 @@ void listing_open_output(const struct listing *listing, struct output *output)
 struct run {
     struct listing *listing;
     const struct listing_form *form;
+    bool has_rows;
 };
 
 static void show_row(struct cms_row *row, struct output *output, void *context)
 {
-    const struct run *run = context;
+    struct run *run = context;
     struct listing *listing = run->listing;
 
+    if (run->form->selects && !run->form->selects(listing, row))
+        return;
+    run->has_rows = true;
     if (listing->json && !run->form->reads_json) {
         session_show_json(row, output, NULL);
         return;
@@ -72,7 +76,7 @@ static void show_end(struct output *output, void *context)
 
 int listing_run(struct listing *listing, const struct listing_form *form)
 {
-    struct run run = { listing, form };
+    struct run run = { listing, form, false };
     const struct row_handler handler = { show_row, show_end, &run, form->is_endless };
     struct cms *cms = session_open();
     struct output output;
@@ -85,5 +89,5 @@ int listing_run(struct listing *listing, const struct listing_form *form)
     }
     cms_close(cms);
     cms_query_destroy(listing->query);
-    return status;
+    return status == EXIT_DONE && !run.has_rows ? EXIT_NOTHING : status;
 }

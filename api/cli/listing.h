@@ -37,9 +37,10 @@ struct listing_form {
     struct cms_stream *(*ask)(struct cms *cms, const struct cms_query *query, struct cms_error *err);
     const char *header; /* of the table, if the rows make one */
     void (*row)(struct listing *listing, struct cms_row *row, struct output *output);
-    void (*end)(struct listing *listing, struct output *output); /* may be NULL */
-    bool reads_json;                                             /* row is called under --json too */
-    bool is_endless;                                             /* as in struct row_handler */
+    void (*end)(struct listing *listing, struct output *output);   /* may be NULL */
+    bool (*selects)(struct listing *listing, struct cms_row *row); /* may be NULL, for all rows */
+    bool reads_json;                                               /* row is called under --json too */
+    bool is_endless;                                               /* as in struct row_handler */
 };
 
 /* Asks, shows the answer, frees what the listing holds, and returns the exit status. */

@@ -118,6 +118,17 @@ test_expect_success 'without rules the log is not followed; the first rule sees 
     count_is 1 --field trigger=first && cp bad.conf "$ODD/link.conf"
 '
 
+test_expect_success 'history finds a gathered firing and its action under each of its nodes' '
+    cat >"$ODD/link.conf" <<-\END && cms trigger reload &&
+	triggers = ( { name = "many"; match = { program = "crowd"; }; gather = "1s"; actions = { exec = "/bin/true"; }; } );
+	END
+    printf "{\"host\":\"%s\",\"program\":\"crowd\",\"message\":\"x\"}\n" n1 n2 stranger | api /v1/log --data-binary @- &&
+    wait_until count_is 1 --type trigger.action --field trigger=many && cp bad.conf "$ODD/link.conf" &&
+    types_about() { cms trigger history many --json -w "$@" | jq -rs "map(.type) | join(\" \")"; } &&
+    output_is "trigger.fired trigger.action" types_about N2 && output_is "trigger.action" types_about stranger -n 1 &&
+    test_expect_code 1 cms trigger history many -w "$(uname -n)" >out && test_must_be_empty out
+'
+
 test_expect_success 'down stops the daemon, and rules that went bad keep no log from being stored' '
     pid=$(daemon_pid triggerd) && cms down && is_gone "$pid" &&
     test_expect_code 2 cms up 2>err && grep "link.conf:[0-9]" err && cms log stored && count_is 1 --source app stored

@@ -92,6 +92,8 @@ void note_action(struct outbox *outbox, const json_t *plan, size_t index, int64_
     buffer_add_text(&note.message, ": ");
     buffer_add_span(&note.fields, span_of(json_text(plan, "marks")));
     add_field(&note, "firing", span_of(json_text(plan, "id")));
+    if (!note.host)
+        add_field(&note, "nodes", span_of(json_text(json_object_get(plan, "environment"), "CMS_NODES")));
     add_field(&note, "action", span_of(json_text(step, "kind")));
     add_number(&note, "step", (int64_t)index + 1);
     if (attempt)
