@@ -1,5 +1,6 @@
 /* outbox.h - the daemon's own records, on their way to the log. They are part of the saved state, and a batch
- * is sent only after it was saved with its number, so a crash neither loses nor repeats one. Thread-safe. */
+ * is sent only after it was saved with its number and its manager, so a crash neither loses nor repeats one.
+ * A batch that a manager may have taken waits for it, while later ones go to another. Thread-safe. */
 #ifndef TRIGGERS_DAEMON_OUTBOX_H
 #define TRIGGERS_DAEMON_OUTBOX_H
 
@@ -10,8 +11,8 @@
 
 struct outbox;
 
-/* on_sent is called from the outbox's thread after each batch, with no lock held. */
-struct outbox *outbox_create(struct cms *cms, void (*on_sent)(void *context), void *context,
+/* on_change is called from the outbox's threads after each try, with no lock held. */
+struct outbox *outbox_create(struct cms *cms, void (*on_change)(void *context), void *context,
                              struct cms_error *err);
 void outbox_destroy(struct outbox *outbox);
 
