@@ -8,6 +8,7 @@
 #include "logmgr/store/partition_list.h"
 #include "server/memory.h"
 
+#include <errno.h>
 #include <sys/param.h>
 
 enum {
@@ -30,6 +31,12 @@ static int alter(struct database_connection *connection, struct buffer *sql, str
     int result =
         database_check_unused(connection, "block", err) < 0 ? -1 : database_alter(connection, text, err);
     buffer_release(sql);
+    /* MariaDB's recovery can miss the file of a half-made partition, and no statement removes it. */
+    if (result < 0 && strstr(err->text, "Tablespace already exists"))
+        return cms_error_set(err, EIO,
+                             "%s; if the server once died while it changed a partition, remove the leftover "
+                             "block#P#*#TMP#.ibd from the database's folder",
+                             err->text);
     return result;
 }
 
