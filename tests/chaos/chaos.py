@@ -15,12 +15,13 @@ from typing import Any
 
 from client import Failure
 from database import Galera, MariaDb
+from faults import LEASE_FAULTS
 from trial import NAMES, NOT_ON_GALERA, plan, run_trial, set_scene
 
 
-def try_seed(database: MariaDb, folder: Path, seed: int, steps: list[str]) -> bool:
+def try_seed(database: MariaDb, folder: Path, seed: int, steps: list[str], is_doubled: bool) -> bool:
     start = time.monotonic()
-    with set_scene(database, folder, seed, steps) as scene:
+    with set_scene(database, folder, seed, steps, is_doubled) as scene:
         try:
             findings = run_trial(scene, steps)
         except (Failure, OSError, KeyError, subprocess.TimeoutExpired) as failure:
@@ -36,7 +37,7 @@ def try_seed(database: MariaDb, folder: Path, seed: int, steps: list[str]) -> bo
 
 
 def steps_of(options: argparse.Namespace, seed: int) -> list[str]:
-    return list(options.faults or plan(seed, options.galera))
+    return list(options.faults or plan(seed, options.galera, options.doubled))
 
 
 def work(options: argparse.Namespace, folder: Path, taken: "Synchronized[int]", passed: Any) -> None:
@@ -52,7 +53,8 @@ def work(options: argparse.Namespace, folder: Path, taken: "Synchronized[int]", 
             if not database:
                 database = (Galera if options.galera else MariaDb)(options.build, folder / f"db{seed}")
                 database.start()
-            passed[index] = try_seed(database, folder / str(seed), seed, steps_of(options, seed))
+            passed[index] = try_seed(database, folder / str(seed), seed, steps_of(options, seed),
+                                     options.doubled)
             if not passed[index]:
                 database.stop()
                 database = None
@@ -77,6 +79,8 @@ def read_options() -> argparse.Namespace:
     parser.add_argument("--faults", type=lambda text: text.split(","), metavar="A,B+C",
                         help="these in place of the seed's choice; C strikes while B lasts")
     parser.add_argument("--galera", action="store_true", help="on clusters of three nodes")
+    parser.add_argument("--doubled", action="store_true",
+                        help="with two managers, and a standby cms-triggerd under a lease")
     options = parser.parse_args()
     options.build = options.build.resolve()
     if options.seed < 0 or options.runs < 1 or options.jobs < 1:
@@ -86,6 +90,8 @@ def read_options() -> argparse.Namespace:
             parser.error(f"there is no fault '{name}'; --help lists them")
         if options.galera and options.faults and name == NOT_ON_GALERA:
             parser.error(f"{name} needs a single server")
+        if options.faults and name in LEASE_FAULTS and not options.doubled:
+            parser.error(f"{name} needs --doubled")
     return options
 
 

@@ -11,7 +11,7 @@ from cluster import MIRRORS, Cluster
 from load import Load, message
 
 MESSAGE = re.compile(r"(\w+)-(\d+)\.")
-FIRINGS = "/v1/search?type=trigger.fired&field=trigger=each"
+FIRINGS = "type=trigger.fired&field=trigger=each"
 RUNS_PROGRAM = re.compile(r"[-05]7\.$")
 
 
@@ -61,15 +61,15 @@ def read_tail(cluster: Cluster) -> tuple[Counter[str], int]:
 
 def check_programs(cluster: Cluster, fired: Counter[str]) -> Iterator[str]:
     def have_ended() -> bool:
-        status = cluster.status("triggerd", "triggers")
-        return not (status["running"] or status["waiting"] or status["unlogged"])
+        status = cluster.status(cluster.active_triggerd()).get("triggers")
+        return bool(status) and not (status["running"] or status["waiting"] or status["unlogged"])
     wait_for("the rules' programs", have_ended)
     due = Counter({text: count for text, count in fired.items() if RUNS_PROGRAM.search(text)})
     ran = Counter((cluster.folder / "ran").read_text().split())
     yield from finding("programs ran twice", ran - due)
-    rows = cluster.rows("manager", "/v1/search?type=trigger.action&field=result=interrupted")
-    yield from finding("programs silently never ran",
-                       (text for text in due - ran if not any(text in row["message"] for row in rows)))
+    rows = cluster.search("type=trigger.action&field=result=interrupted")
+    interrupted = {found[0] for row in rows for found in MESSAGE.finditer(row["message"])}
+    yield from finding("programs silently never ran", (due - ran).keys() - interrupted)
 
 
 def check_state(cluster: Cluster, load: Load) -> Iterator[str]:
@@ -79,10 +79,9 @@ def check_state(cluster: Cluster, load: Load) -> Iterator[str]:
         rows = cluster.call(mirror, "/v1/nodes")
         return rows if rows and not rows[0].get("stale") else None
 
-    def logged() -> list[str] | None:
-        rows = cluster.rows("manager", "/v1/search?source=state&nodes=n2&type=node.state")
-        found = [row["fields"]["reason"] for row in rows for _ in range(row["count"])]
-        return found if reasons[-1] in found else None
+    def logged() -> list[str]:
+        rows = cluster.search("source=state&nodes=n2&type=node.state")
+        return [row["fields"]["reason"] for row in rows for _ in range(row["count"])]
     views = [wait_for(f"{mirror} to be current", lambda: fresh(mirror)) for mirror in MIRRORS]
     tables = [cluster.sql("SELECT reason FROM nodes WHERE name = 'n2'", node)
               for node in range(cluster.database.nodes)]
@@ -90,33 +89,39 @@ def check_state(cluster: Cluster, load: Load) -> Iterator[str]:
         yield f"mirrors disagree: after {reasons[-1]} they have {views} and the tables {tables}"
     history = [row["reason"] for row in cluster.rows(MIRRORS[0], "/v1/node/history?nodes=n2")
                if row["kind"] == "set"]
-    records = wait_for("the last change's record", logged, 0.2)
-    for name, found in (("history", history), ("log of states", records)):
+    wait_for("the last change's record", lambda: reasons[-1] in logged(), 0.2)
+    for name, found in (("history", history), ("log of states", logged())):
         yield from finding(f"{name} lost", Counter(reasons) - Counter(found))
         yield from finding(f"{name} doubled", Counter(found) - Counter(reasons))
 
 
-def check(cluster: Cluster, load: Load) -> list[str]:
-    """The findings. No fault may last, and the senders must be at rest.
-
-    Each sender sends once more. Everything is in order, so a reader that has those has all it will get.
-    """
+def await_readers(cluster: Cluster, load: Load) -> None:
+    """Each sender sends once more. A journal is in order, so a reader that has those has all before them."""
     load.send_once()
     last = [message(name, count) for name, count in load.acknowledged.items()]
 
     def has_fired() -> bool:
         cluster.check_alive()
-        path = f"{FIRINGS}&count=1&regex=%20({'|'.join(last)})"
-        return bool(cluster.rows("manager", path)[0]["count"] >= len(last))
+        rows = cluster.search(f"{FIRINGS}&detail=message&regex=%20({'|'.join(last)})")
+        return tally(rows, "each: ").keys() >= set(last)
 
     def has_shown() -> bool:
         cluster.check_alive()
         return read_tail(cluster)[0].keys() >= set(last)
     wait_for(f"the tail to show {last}", has_shown)
     wait_for(f"the rules to fire on {last}", has_fired, 0.15)
-    stored = tally(cluster.rows("manager", "/v1/search?program=load&detail=message"))
-    fired = tally(cluster.rows("manager", f"{FIRINGS}&detail=message"), "each: ")
-    missed = cluster.rows("manager", "/v1/search?type=trigger.error&text=missed+records&count=1")[0]["count"]
+
+
+def check(cluster: Cluster, load: Load) -> list[str]:
+    """The findings. No fault may last, and the senders must be at rest."""
+    await_readers(cluster, load)
+    if cluster.is_doubled:  # a sender's earlier records may be in the other journal, or still on their way
+        wait_for("the relay's batches in doubt",
+                 lambda: not any(row["in_doubt"] for row in cluster.status("relay", "relay", "parents")))
+        await_readers(cluster, load)
+    stored = tally(cluster.search("program=load&detail=message"))
+    fired = tally(cluster.search(f"{FIRINGS}&detail=message"), "each: ")
+    missed = cluster.search("type=trigger.error&text=missed+records&count=1")[0]["count"]
     return [*check_store(load, stored), *check_reader("tail", *read_tail(cluster), stored),
             *check_reader("rules", fired, missed, stored), *check_programs(cluster, fired),
             *check_state(cluster, load)]
@@ -128,7 +133,7 @@ def check_damaged_block(cluster: Cluster, rng: random.Random) -> None:
         done = cluster.cms("search", "--json")
         found = sum(json.loads(line)["count"] for line in done.stdout.splitlines())
         return found, done.stderr, done.returncode
-    before = cluster.rows("manager", "/v1/search?count=1")[0]["count"]
+    before = cluster.search("count=1")[0]["count"]
     place = f"1 + {rng.randrange(1 << 30)} % LENGTH(data)"
     block, held = cluster.sql(
         f"BEGIN; SELECT id, total INTO @id, @total FROM block ORDER BY CRC32(id + {rng.randrange(999)}) "

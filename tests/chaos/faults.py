@@ -35,15 +35,17 @@ class Scene:
         self.note(f"  {choice}")
         return choice
 
+    def victim(self, name: str) -> str:
+        """Either of a pair, unless one is already down. A single one costs the seed no choice."""
+        pair = self.cluster.with_twins(name)
+        return self.choose(*self.cluster.awake(pair)) if len(pair) > 1 else name
+
+    def writer(self, name: str) -> str:
+        """The victim of a fault of the disk, which a standby does not use."""
+        return self.cluster.active_triggerd() if name == "triggerd" else self.victim(name)
+
 
 Fault = Callable[[Scene], AbstractContextManager[None]]
-
-
-@contextmanager
-def ended(name: str, number: signal.Signals, scene: Scene) -> Iterator[None]:
-    scene.cluster.end(name, number)
-    yield
-    scene.cluster.start(name)
 
 
 def some_node(scene: Scene) -> int:
@@ -55,10 +57,35 @@ def frozen(name: str, scene: Scene) -> Iterator[None]:
     cluster = scene.cluster
     pid = cluster.database.pid(some_node(scene)) if name == "database" else cluster.processes[name].pid
     os.kill(pid, signal.SIGSTOP)
+    cluster.frozen.add(name)
     try:
         yield
     finally:
         os.kill(pid, signal.SIGCONT)
+        cluster.frozen.remove(name)
+
+
+@contextmanager
+def ended(name: str, number: signal.Signals, scene: Scene) -> Iterator[None]:
+    scene.cluster.end(name, number)
+    yield
+    scene.cluster.start(name)
+
+
+def signalled(name: str, number: signal.Signals, scene: Scene) -> AbstractContextManager[None]:
+    return frozen(name, scene) if number == signal.SIGSTOP else ended(name, number, scene)
+
+
+def either_signalled(name: str, number: signal.Signals, scene: Scene) -> AbstractContextManager[None]:
+    return signalled(scene.victim(name), number, scene)
+
+
+@contextmanager
+def taken_over(number: signal.Signals, scene: Scene) -> Iterator[None]:
+    """The holder of the lease stays away until the standby has it."""
+    with signalled(scene.cluster.active_triggerd(), number, scene):
+        scene.note(f"  to {scene.cluster.active_triggerd()}")
+        yield
 
 
 @contextmanager
@@ -103,14 +130,15 @@ def some_interruption(scene: Scene) -> str:
 
 
 def commit_cut(daemons: list[str], after: bytes, scene: Scene) -> AbstractContextManager[None]:
-    return interrupted(scene, catch(scene, Trap(daemons, after, b"COMMIT")), some_interruption(scene))
+    trap = Trap(scene.cluster.with_twins(*daemons), after, b"COMMIT")
+    return interrupted(scene, catch(scene, trap), some_interruption(scene))
 
 
 @contextmanager
 def merge_interrupted(scene: Scene) -> Iterator[None]:
     cluster = scene.cluster
     at = scene.choose("INSERT INTO block", "COMMIT", "COMMIT", "ALTER TABLE block REBUILD")
-    trap = Trap(["manager"], b"" if at.startswith("ALTER") else b"DELETE FROM block", at.encode())
+    trap = Trap(cluster.managers, b"" if at.startswith("ALTER") else b"DELETE FROM block", at.encode())
 
     def compact() -> None:
         if "compact" not in cluster.errands or cluster.errands["compact"].poll() is not None:
@@ -121,10 +149,11 @@ def merge_interrupted(scene: Scene) -> Iterator[None]:
 
 
 def migration_interrupted(scene: Scene) -> AbstractContextManager[None]:
-    """All three find the database empty at once."""
+    """All find the database empty at once."""
     spare = scene.rng.randrange(MIGRATION_STATEMENTS)
-    trap = Trap(DATABASE_USERS, b"", b"CREATE (TABLE|OR)|INSERT IGNORE", spare)
-    caught = catch(scene, trap, lambda: scene.cluster.start(*DATABASE_USERS))
+    users = scene.cluster.with_twins(*DATABASE_USERS)
+    trap = Trap(users, b"", b"CREATE (TABLE|OR)|INSERT IGNORE", spare)
+    caught = catch(scene, trap, lambda: scene.cluster.start(*users))
     return interrupted(scene, caught, some_interruption(scene))
 
 
@@ -143,6 +172,7 @@ def complains(cluster: Cluster, name: str) -> bool:
 
 @contextmanager
 def disk_full(name: str, scene: Scene) -> Iterator[None]:
+    name = scene.writer(name)
     with disk_control(scene.cluster.controls / "full", scene.cluster.folder / name):
         wait_for(f"{name} to say that its disk is full", lambda: complains(scene.cluster, name), 0.1)
         yield
@@ -200,7 +230,7 @@ def spoil(end: bytes, how: str, rng: random.Random) -> bytes:
 def without_power(name: str, seconds: float, written: bytes, leave: Callable[[bytes], bytes],
                   scene: Scene) -> Iterator[None]:
     """The disk stalls until the daemon has written those bytes, and so many seconds more."""
-    cluster = scene.cluster
+    cluster, name = scene.cluster, scene.writer(name)
 
     def has_written() -> bool:
         with suppress(FileNotFoundError):
@@ -221,7 +251,7 @@ def without_power(name: str, seconds: float, written: bytes, leave: Callable[[by
     wait_for(f"{name} to write what it cannot sync", stall, 0.2)
     for path, synced in unsynced_ends(cluster, name).items():
         data = path.read_bytes()
-        if name == "manager":
+        if name in cluster.managers:
             scene.load.unsynced.update(text.decode() for text in re.findall(rb"relp-\d+\.", data[synced:]))
         path.write_bytes(data[:synced] + leave(data[synced:]))
         scene.note(f"  {path.name}: {len(data) - synced} bytes after {synced}")
@@ -249,13 +279,14 @@ def clock_stepped(scene: Scene) -> Iterator[None]:
 
 # These may also strike while another fault lasts.
 BRIEF_FAULTS: dict[str, Fault] = {
-    **{f"kill-{name}": partial(ended, name, signal.SIGKILL) for name in DAEMONS},
-    **{f"term-{name}": partial(ended, name, signal.SIGTERM) for name in [*DAEMONS, "tail"]},
+    **{f"kill-{name}": partial(either_signalled, name, signal.SIGKILL) for name in DAEMONS},
+    **{f"term-{name}": partial(either_signalled, name, signal.SIGTERM) for name in [*DAEMONS, "tail"]},
     "step-clock": clock_stepped,
 }
 FAULTS: dict[str, Fault] = {
     **BRIEF_FAULTS,
-    **{f"stop-{name}": partial(frozen, name) for name in [*DAEMONS, "tail", "database"]},
+    **{f"stop-{name}": partial(either_signalled, name, signal.SIGSTOP)
+       for name in [*DAEMONS, "tail", "database"]},
     "kill-database": partial(database_ended, signal.SIGKILL),
     "term-database": partial(database_ended, signal.SIGTERM),
     "commit-window": partial(commit_cut, ["manager"], b"UPDATE journal_position"),
@@ -268,9 +299,17 @@ FAULTS: dict[str, Fault] = {
     "power-file-manager": partial(power_cut_sparing_marks, "manager", b"file-"),
     "power-batch-agent": partial(power_cut_sparing_marks, "agent", b'"message":"agent-'),
 }
+# These need a doubled cluster.
+LEASE_FAULTS: dict[str, Fault] = {
+    "takeover-kill": partial(taken_over, signal.SIGKILL),
+    "takeover-term": partial(taken_over, signal.SIGTERM),
+    "takeover-stop": partial(taken_over, signal.SIGSTOP),
+    "commit-save": partial(commit_cut, MIRRORS, b"REPLACE INTO trigger_state"),
+}
 # Whose connections a fault needs to pass the proxy, which costs CPU.
 PROXIED = {"interrupt-migration": DATABASE_USERS, "interrupt-merge": ["manager"],
-           "commit-window": ["manager"], "commit-change": MIRRORS, "commit-feed": MIRRORS}
+           "commit-window": ["manager"], "commit-change": MIRRORS, "commit-feed": MIRRORS,
+           "commit-save": MIRRORS}
 # The families are equally likely, so that the many kinds of signal do not crowd out the rest.
 FAMILIES = [[name for name in FAULTS if re.match(pattern, name)] for pattern in (
     "kill-(?!database)", "(term|stop)-(?!database)", "(kill|term|stop)-database", "commit-", "interrupt-",

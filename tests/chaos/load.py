@@ -1,5 +1,6 @@
 """Senders that retry as real ones do, and remember what was acknowledged. A message is like "relp-17."."""
 
+import itertools
 import json
 import random
 import socket
@@ -7,6 +8,7 @@ import threading
 from collections import Counter
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 from client import PATIENCE_SECONDS, Failure, wait_for
 from cluster import MIRRORS, Cluster
@@ -48,16 +50,20 @@ class RelpSession:
 class Load:
     def __init__(self, cluster: Cluster, seed: int) -> None:
         self.cluster = cluster
-        self.acknowledged = dict.fromkeys([*BATCH_SENDERS, "relp", "file"], 0)  # each has 1 to this
+        batch_senders = cluster.with_twins(*BATCH_SENDERS)
+        files = dict(zip(["file", "other_file"], cluster.consoles.values()))
+        self.acknowledged = dict.fromkeys([*batch_senders, "relp", *files], 0)  # each has 1 to this
         self.resent: Counter[str] = Counter()  # RELP messages, each time that one went unanswered
         self.unsynced: set[str] = set()  # RELP messages that a power cut found not yet synced
         self.changes = 0
         self.batches: Counter[str] = Counter()
         self.errors: list[Exception] = []
         self.relp: RelpSession | None = None
+        self.relp_targets = itertools.cycle(cluster.relp.values())  # the next after each failure
         self.stopping = threading.Event()
-        steps: list[Step] = [partial(self.post, name) for name in BATCH_SENDERS]
-        steps += [self.send_relp, self.append_lines, self.change_state]
+        steps: list[Step] = [partial(self.post, name) for name in batch_senders]
+        steps += [self.send_relp, *(partial(self.append_lines, *file) for file in files.items()),
+                  self.change_state]
         self.steps = [(step, random.Random(f"{seed} {i}")) for i, step in enumerate(steps)]
         self.threads = [threading.Thread(target=self.repeat, args=step, daemon=True) for step in self.steps]
 
@@ -116,7 +122,7 @@ class Load:
         sent = False
         try:
             if not self.relp:
-                self.relp = RelpSession(self.cluster.relp)
+                self.relp = RelpSession(next(self.relp_targets))
                 self.relp.send("open", "relp_version=0\ncommands=syslog")
                 self.relp.await_answer()
             sent = True
@@ -134,11 +140,11 @@ class Load:
     def send_relp(self, rng: random.Random) -> None:
         wait_for("RELP's answer", partial(self.try_relp, self.next_messages("relp", rng)))
 
-    def append_lines(self, rng: random.Random) -> None:
-        messages = self.next_messages("file", rng)
-        with open(self.cluster.folder / "consoles/n1.log", "a") as file:
+    def append_lines(self, sender: str, path: Path, rng: random.Random) -> None:
+        messages = self.next_messages(sender, rng)
+        with open(path, "a") as file:
             file.write("\n".join(messages) + "\n")
-        self.acknowledged["file"] += len(messages)
+        self.acknowledged[sender] += len(messages)
 
     def change_state(self, rng: random.Random) -> None:
         step = self.changes + 1

@@ -7,44 +7,50 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from checker import check, check_damaged_block
-from cluster import Cluster
+from cluster import TWINS, Cluster
 from database import MariaDb
-from faults import BRIEF_FAULTS, FAMILIES, FAULTS, PROXIED, Scene, migration_interrupted
+from faults import BRIEF_FAULTS, FAMILIES, FAULTS, LEASE_FAULTS, PROXIED, Scene, migration_interrupted
 from load import Load
 from proxy import Proxy
 
 FAMILIES_A_RUN = 4
 FIRST, LAST = "interrupt-migration", "damage-block"
 NOT_ON_GALERA = "full-database"  # a node that cannot apply a write leaves the cluster
-NAMES = [FIRST, *FAULTS, LAST]
+NAMES = [FIRST, *FAULTS, *LEASE_FAULTS, LAST]
 
 
-def plan(seed: int, on_galera: bool) -> list[str]:
+def plan(seed: int, on_galera: bool, is_doubled: bool) -> list[str]:
     """In "a+b", b strikes while a lasts."""
     rng = random.Random(f"plan {seed}")
     steps = [FIRST] * (rng.random() < 0.3)
-    for family in rng.sample(FAMILIES, FAMILIES_A_RUN):
+    families = rng.sample(FAMILIES, FAMILIES_A_RUN)
+    if is_doubled:
+        families.insert(rng.randrange(FAMILIES_A_RUN), list(LEASE_FAULTS))
+    for family in families:
         steps.append(rng.choice([name for name in family if not (on_galera and name == NOT_ON_GALERA)]))
         second = rng.choice(list(BRIEF_FAULTS))
         victim = second.partition("-")[2]
-        is_taken = steps[-1].endswith(victim) and not steps[-1].startswith("full-")
+        has_twin = is_doubled and victim in TWINS
+        is_taken = steps[-1].endswith(victim) and not steps[-1].startswith("full-") and not has_twin
         if rng.random() < 0.4 and not is_taken and not steps[-1].startswith(("commit-", "interrupt-")):
             steps[-1] += f"+{second}"
     return steps + [LAST] * (rng.random() < 0.3)
 
 
 @contextmanager
-def set_scene(database: MariaDb, folder: Path, seed: int, steps: list[str]) -> Iterator[Scene]:
+def set_scene(database: MariaDb, folder: Path, seed: int, steps: list[str],
+              is_doubled: bool = False) -> Iterator[Scene]:
     """No daemon runs yet."""
     with ExitStack() as cleanup:
-        cluster = Cluster(database.build, folder, database, f"run{seed}")
+        cluster = Cluster(database.build, folder, database, f"run{seed}", is_doubled)
         proxy, start = Proxy(), time.monotonic()
         (cluster.controls / "synced").mkdir()
         cleanup.callback(proxy.close)
         cleanup.callback(cluster.close)
         diary = cleanup.enter_context(open(folder / "faults.log", "w", buffering=1))
         rng = random.Random(seed)
-        proxied = {name for fault in "+".join(steps).split("+") for name in PROXIED.get(fault, [])}
+        proxied = {name for fault in "+".join(steps).split("+")
+                   for name in cluster.with_twins(*PROXIED.get(fault, []))}
         detours = {name: [proxy.listen(folder / f"{name}-db.sock", name, node, database.address(node))
                           for node in range(database.nodes)] for name in proxied}
         cluster.configure(detours, store=f"window_records = {rng.choice([30, 100, 32768])};")
@@ -60,7 +66,7 @@ def strike(scene: Scene, step: str) -> None:
                 with FAULTS[name](scene):
                     pass
             else:
-                lasting.enter_context(FAULTS[name](scene))
+                lasting.enter_context((FAULTS | LEASE_FAULTS)[name](scene))
         time.sleep(scene.rng.uniform(0, 0.5))
     scene.note("over")
     if scene.rng.random() < 0.6:  # else the next one finds the cluster still recovering
