@@ -28,6 +28,12 @@ test_expect_success 'a node set as the host is logged, with a warning' '
     cms log -w "n[1-3]" plural 2>err && grep "stored as the name of one host" err && count_is 1 plural
 '
 
+test_expect_success 'a step is stored under its job, and a PBS id stays whole' '
+    for job in 100.0 100_3.batch 100.server; do cms log --job $job stepped || return; done &&
+    cms search stepped --json >stepped &&
+    output_is "100/0 100_3/batch 100.server/" jq -rs "map(.job + \"/\" + .fields.step) | join(\" \")" stepped
+'
+
 test_expect_success 'bad options are named, and log nothing' '
     test_expect_code 2 cms log -p local3.loud refused 2>err && grep "unknown severity .loud" err &&
     test_expect_code 2 cms log --field novalue refused 2>err && grep "KEY=VALUE" err &&
