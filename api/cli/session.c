@@ -122,6 +122,16 @@ void session_show_json(struct cms_row *row, struct output *output, void *context
     output_end_line(output);
 }
 
+void session_warn(const char *warning)
+{
+    static const char *const of_absence[] = { WARNING_STALE_STATE, WARNING_MISSED_MANAGER,
+                                              WARNING_JOURNAL_ALONE };
+
+    command_warn("warning: %s", warning);
+    for (size_t i = 0; i < ARRAY_SIZE(of_absence); i++)
+        may_lack_rows |= span_starts_with(span_of(warning), of_absence[i]);
+}
+
 /* Returns CMS_END also when the reader has gone. */
 static int read_rows(struct cms_stream *stream, struct cms_error *err, struct output *output,
                      const struct row_handler *handler, bool *has_rows)
@@ -143,11 +153,8 @@ static int read_rows(struct cms_stream *stream, struct cms_error *err, struct ou
             output_flush(output);
         if (event == CMS_TIMEOUT && handler->is_endless)
             output_check_reader(output);
-        if (event == CMS_WARNING) {
-            command_warn("warning: %s", err->text);
-            may_lack_rows |= span_starts_with(span_of(err->text), WARNING_STALE_STATE) ||
-                             span_starts_with(span_of(err->text), WARNING_MISSED_MANAGER);
-        }
+        if (event == CMS_WARNING)
+            session_warn(err->text);
     }
     return CMS_END;
 }

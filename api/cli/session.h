@@ -30,6 +30,8 @@ struct cms *session_open(void);
  * write. The command then cleans up and returns, and main() calls session_finish(). */
 void session_catch_stops(struct cms_stream *stream);
 bool session_is_stopped(void);
+/* Shows a stream's warning. */
+void session_warn(const char *warning);
 /* Last in main(): dies of a caught signal, as a shell expects, or flushes stdout and returns the status.
  * After a warning that something was away, EXIT_NOTHING becomes EXIT_TROUBLE. */
 int session_finish(int status);

@@ -114,8 +114,10 @@ static void take_event(struct tail *tail, int event, const struct cms_error *not
         write_out(tail);
     if (event == CMS_TIMEOUT)
         output_check_reader(&tail->output);
-    else if (event == CMS_WARNING || event == CMS_GAP)
-        command_warn("%s: %s", event == CMS_GAP ? "gap" : "warning", notice->text);
+    else if (event == CMS_WARNING)
+        session_warn(notice->text);
+    else if (event == CMS_GAP)
+        command_warn("gap: %s", notice->text);
 }
 
 static int follow(struct tail *tail)

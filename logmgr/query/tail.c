@@ -5,6 +5,7 @@
 #include "common/cursor.h"
 #include "common/record_json.h"
 #include "common/text.h"
+#include "common/warnings.h"
 #include "logmgr/query/veil.h"
 #include "server/daemon.h"
 #include "server/memory.h"
@@ -188,7 +189,7 @@ static int start_with_last_matches(struct tail *tail, struct cms_error *err)
         return -1;
     if (result < 0) {
         buffer_clear(&tail->answer.lines);
-        cms_error_set(err, 0, "earlier lines come from the journal alone: %s", err->text);
+        cms_error_set(err, 0, WARNING_JOURNAL_ALONE "%s", err->text);
     }
     if (result != 0)
         answer_add_notice(&tail->answer, "warning", err->text);

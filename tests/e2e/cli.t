@@ -197,6 +197,7 @@ test_expect_success 'a frozen manager is an error, and Ctrl-C ends the wait for 
 test_expect_success 'with the database away a search is an error, and status says what it knows' '
     kill_daemon mariadbd && test_expect_code 2 cms search --count link >out && test_must_be_empty out &&
     wait_until status_is .store.connected false &&
+    test_expect_code 2 cms tail absent --until 0s 2>err && grep "nothing was found, but" err &&
     test_expect_code 2 cms status >out && grep "DATABASE AWAY" out && grep journal out
 '
 
