@@ -179,10 +179,14 @@ static struct heap *merge_by_pattern(struct fold *fold)
     return patterns;
 }
 
-static void add_json(struct buffer *out, const struct heap *heap, struct span text, struct span nodes)
+static void add_json(struct buffer *out, const struct heap *heap, struct span nodes)
 {
     buffer_add_text(out, "{\"pattern\":");
-    text_add_json(out, text);
+    text_add_json(out, heap->pattern);
+    if (!heap->varied) {
+        buffer_add_text(out, ",\"message\":");
+        text_add_json(out, buffer_span(&heap->message));
+    }
     buffer_add_text(out, ",\"count\":");
     buffer_add_number(out, heap->count);
     buffer_add_text(out, ",\"first\":\"");
@@ -206,7 +210,7 @@ static void show_heap(struct fold *fold, const struct heap *heap)
     }
     nodeset_fold(heap->nodes, &nodes);
     if (fold->form == FORM_JSON) {
-        add_json(&fold->output->text, heap, text, buffer_span(&nodes));
+        add_json(&fold->output->text, heap, buffer_span(&nodes));
     } else {
         show_tally(fold->output, heap->count, buffer_span(&nodes));
         output_add(fold->output, COLOUR_NONE, text);

@@ -181,6 +181,11 @@ test_expect_success '--fold shows a lone line, and a storm as few lines that add
     kill $tail_pid && grep -F "x nid[00001-00812] write to <*> failed" folded
 '
 
+test_expect_success 'in JSON, equal messages have their pattern and their text' '
+    yes "disk 5 failed" | head -n 3 | cms log -t equal && cms tail -t equal --fold --json --until 0s >folded &&
+    output_is "disk <*> failed|disk 5 failed|3" jq -r "[.pattern, .message, .count] | join(\"|\")" folded
+'
+
 test_expect_success 'compact and status report' '
     cms compact | grep "blocks in .* before, .* now" && count_is 20001 -t many &&
     cms status >out && grep "^logmgrd at unix:.*: ok" out && grep "input  *relp" out &&
