@@ -61,16 +61,24 @@ static int load(struct cursor_file *file)
     return result;
 }
 
+static const char *target_of(const struct cursor_file *file)
+{
+    return file->target ? file->target : file->path;
+}
+
 int cursor_file_open(struct cursor_file *file, const char *path)
 {
     *file = (struct cursor_file){ .path = path };
     if (load(file) < 0)
         return -1;
-    return whole_file_try(path) < 0 ? fail(file, "write") : 0;
+    /* Or saving would replace a link, and leave its target behind. */
+    file->target = realpath(path, NULL);
+    return whole_file_try(target_of(file)) < 0 ? fail(file, "write") : 0;
 }
 
 void cursor_file_release(struct cursor_file *file)
 {
+    free(file->target);
     buffer_release(&file->cursor);
 }
 
@@ -104,7 +112,7 @@ int cursor_file_save(struct cursor_file *file)
     buffer_printf(&line, "%s\n", buffer_text(&file->cursor));
     errno = ENOMEM;
     bool is_saved = !file->cursor.failed && !line.failed &&
-                    whole_file_write(file->path, buffer_span(&line), 0600, true) == 0;
+                    whole_file_write(target_of(file), buffer_span(&line), 0600, true) == 0;
     int result = is_saved ? 0 : fail(file, "write");
     buffer_release(&line);
     return result;

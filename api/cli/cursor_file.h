@@ -6,6 +6,7 @@
 
 struct cursor_file {
     const char *path;
+    char *target;         /* the path without links; NULL if there was no such file */
     struct buffer cursor; /* the place up to which output was written */
     bool changed;
     int64_t saved_at;

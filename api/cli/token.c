@@ -37,6 +37,7 @@ static const struct command_syntax create_syntax = {
         "  cms token create grafana --role reader --expires 90d\n"
         "  cms token create agents -w 'nid[00001-04096]' --dir tokens\n",
     .options = create_options,
+    .once = "role expires",
     .more_options = listing_options,
 };
 

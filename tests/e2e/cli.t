@@ -41,7 +41,7 @@ test_expect_success 'a second value that would be dropped is refused, and so is 
     for twice in "up --dir never --triggers a --triggers b" "up --dir never --inventory a --inv b" "log -w a --host b x" \
         "trigger test r --input a --input b" "node clear n1 --source admin --source agent" "import -w a -w b -" \
         "trace path t --tid 1 --tid 2" "import --tz UTC a --tz CET b" "import --year 2024 a --year 2025 b" \
-        "nodes --silent 1h --silent 2h"; do
+        "nodes --silent 1h --silent 2h" "token create t --role reader --role admin"; do
         test_expect_code 2 cms $twice 2>err && grep "may be given only once" err || return
     done &&
     for command in import "trigger test" "trace summarize"; do
@@ -164,6 +164,10 @@ test_expect_success 'it also misses and repeats nothing across a killed manager'
     wait_until has_lines 30001 seen && kill_daemon logmgrd && resume_stack &&
     cms log -t run 30002 && wait_until grep -qx 30002 seen && kill $tail_pid &&
     seq 30002 | cmp - seen && has_lines 1 err && grep reconnecting err
+'
+
+test_expect_success 'a cursor file may be a link' '
+    : >target && ln -s target linked && cms tail link --cursor linked --until 0s && test -L linked && test -s target
 '
 
 test_expect_success 'a cursor file that is something else, or cannot be written, is an error' '

@@ -82,6 +82,7 @@ test_expect_success 'it works without a daemon, on a file as Windows saves it' '
 test_expect_success 'mistakes are named, and nothing is written' '
     head="head = \"h\";" &&
     refuses "" "head" && refuses "head = \"../h\";" "not a host name" && refuses "head = \"10.0.0.1\";" head_address &&
+    refuses "$head head_address = \"10.0.0.1:8514\";" "a port goes in" &&
     refuses "$head on_head = { logmngr = { }; };" "bad.conf:1: .*logmgr" &&
     refuses "$head relays = ( { host = \"r\"; nodes = \"n[1-9]\"; } );" "n\[4-9\]" &&
     refuses "$head relays = ( { host = \"r\"; nodes = \"n1\"; }, { host = \"s\"; nodes = \"c0-0\"; } );" \

@@ -2,6 +2,7 @@
 
 #include "common/config_sections.h"
 
+#include <arpa/inet.h>
 #include <errno.h>
 #include <strings.h>
 
@@ -79,8 +80,10 @@ static int check_server(const struct reading *reading, const struct server *serv
     if (!is_plain(server->host, NAME_CHARACTERS) || !server->host[strspn(server->host, "0123456789.")])
         return config_fail(place, reading->err, "'%.70s' is not a host name; an IP address goes in '%s'",
                            server->host, is_head ? "head_address" : "address");
-    if (server->address && !is_plain(server->address, NAME_CHARACTERS ":"))
-        return config_fail(server->group, reading->err, "'%.70s' is neither a host name nor an IP address",
+    if (server->address && !is_plain(server->address, NAME_CHARACTERS) &&
+        inet_pton(AF_INET6, server->address, &(struct in6_addr){ 0 }) != 1)
+        return config_fail(server->group, reading->err,
+                           "'%.70s' is neither a host name nor an IP address; a port goes in 'port'",
                            server->address);
     for (const struct server *other = reading->servers; other < server; other++)
         if (strcasecmp(other->host, server->host) == 0)
