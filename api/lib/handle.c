@@ -144,7 +144,7 @@ void cms_close(struct cms *cms)
 
 void cms_set_timeout(struct cms *cms, int timeout_ms)
 {
-    cms->managers.timeout = (timeout_ms > 0 ? timeout_ms : 1) * USEC_PER_MSEC;
+    cms->managers.timeout = (timeout_ms < 0 ? INT_MAX : timeout_ms ? timeout_ms : 1) * USEC_PER_MSEC;
     cms->mirrors.timeout = cms->managers.timeout;
     cms->triggers.timeout = cms->managers.timeout;
     cms->agent.timeout = cms->managers.timeout;

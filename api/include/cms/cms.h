@@ -37,7 +37,8 @@ struct cms *cms_open(const char *config_path, struct cms_error *err);
  * out. Only cms_flush() tells whether they arrived. */
 void cms_close(struct cms *cms);
 
-/* How long a call waits for a daemon that does not answer, instead of the configured client.timeout. */
+/* How long a call waits for a daemon that does not answer, instead of the configured client.timeout.
+ * A negative value is the longest, 24 days. */
 void cms_set_timeout(struct cms *cms, int timeout_ms);
 
 /* A row for each daemon, as GET /v1/status answers, with "address" and "reachable" added. The row of one
