@@ -52,9 +52,10 @@ static void a_lone_line_is_due_soon_and_a_storm_once_a_second(void **unused)
     add(fold, 1, "a", 100 * USEC_PER_MSEC);
     assert_int_equal(fold_due_at(fold), 200 * USEC_PER_MSEC);
     fold_show(fold, 200 * USEC_PER_MSEC);
-    assert_string_equal(buffer_text(&output.text),
-                        "{\"pattern\":\"a\",\"count\":2,\"first\":\"2026-12-24T07:00:01.000000Z\","
-                        "\"last\":\"2026-12-24T07:00:02.000000Z\",\"nodes\":\"nid[00001-00002]\"}\n");
+    assert_string_equal(
+        buffer_text(&output.text),
+        "{\"pattern\":\"a\",\"message\":\"a\",\"count\":2,\"first\":\"2026-12-24T07:00:01.000000Z\","
+        "\"last\":\"2026-12-24T07:00:02.000000Z\",\"nodes\":\"nid[00001-00002]\"}\n");
     assert_int_equal(fold_due_at(fold), INT64_MAX);
     add(fold, 1, "a", 201 * USEC_PER_MSEC);
     assert_int_equal(fold_due_at(fold), 1200 * USEC_PER_MSEC);

@@ -236,9 +236,28 @@ static void an_import_passes_on_the_state_and_repeats_a_lost_part(void **unused)
     mock_release(&mock);
 }
 
+static void a_negative_timeout_waits_on(void **unused)
+{
+    struct mock mock = { .answers = { { ROW("a"), MOCK_STALL, 200 } } };
+    struct cms_error err;
+
+    (void)unused;
+    mock_start(&mock);
+    struct cms *cms = mock_open(&mock, NULL);
+    cms_set_timeout(cms, -1);
+    struct cms_stream *stream = cms_search(cms, NULL, &err);
+    assert_int_equal(cms_stream_next(stream, -1, &err), CMS_ROW);
+    assert_int_equal(cms_stream_next(stream, 50, &err), CMS_TIMEOUT);
+    cms_stream_close(stream);
+    cms_close(cms);
+    mock_stop(&mock);
+    mock_release(&mock);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_negative_timeout_waits_on),
         cmocka_unit_test(each_end_of_an_answer_is_told_apart),
         cmocka_unit_test(a_search_that_stalls_after_a_row_times_out),
         cmocka_unit_test(a_slow_search_waits_while_the_daemon_is_alive),
