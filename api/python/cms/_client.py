@@ -26,7 +26,7 @@ from ._tail import Tail
 
 _STORE_PATIENCE = 3.0
 # They change what a line of the answer is.
-_SHAPING_PARAMS = {"by", "clock", "count", "detail", "nodeset", "places", "summary"}
+_SHAPING_PARAMS = {"by", "clock", "count", "detail", "histogram", "nodeset", "places", "summary"}
 
 
 def own_program() -> str:
@@ -117,7 +117,7 @@ class Client:
     def groups(self, by: str | Sequence[str], *text: str | bytes, limit: int | None = None,
                **filters: Value) -> list[Group]:
         """The matches by keys such as "host", "pattern" or "fields.K": the largest first, or by time."""
-        keys = by.split(",") if isinstance(by, str) else by
+        keys = by.split(",") if isinstance(by, str) else list(by)
         rows = self._search([*self._filters(filters, text, limit), *_query.encode({"by": keys})])
         return [_rows.build(Group, {**row, "key": {key: row.get(key) for key in keys}}) for row in rows]
 

@@ -26,7 +26,8 @@ def _texts(key: str, value: object) -> Iterator[str]:
     elif isinstance(value, date):
         yield stamp(value if isinstance(value, datetime) else datetime(value.year, value.month, value.day))
     elif isinstance(value, Mapping):
-        yield from (f"{name}={text}" for name, text in value.items())
+        for name, text in value.items():  # spelt as an insert stores them
+            yield f"{name}={text.decode(errors='backslashreplace') if isinstance(text, bytes) else text}"
     elif isinstance(value, Iterable):
         items = list(value)
         if not items:  # leaving the condition out would select everything

@@ -106,6 +106,8 @@ class Searches(Case):
                                               NOON + timedelta(hours=1), "n[1-2]"))
         self.assertCountEqual([group.key["fields.k"] for group in groups], ["x", "y", None])
         self.assertEqual(len(self.client.groups("host,day", program="s", limit=2)), 2)
+        self.assertEqual(self.client.groups(iter(["program"]), program="s")[0].key, {"program": "s"})
+        self.assertEqual(self.client.count(program="s", field={"k": b"x"}), 2)
 
     def test_a_mistake_is_refused_at_once(self):
         with self.assertRaisesRegex(cms.RequestError, "unknown parameter 'sevrity'"):
