@@ -202,3 +202,12 @@ struct slurm_reason slurm_split_reason(struct span reason)
         split.text.len = 0;
     return split;
 }
+
+bool slurm_split_step(struct span id, struct span *job, struct span *step)
+{
+    *step = id;
+    *job = take_until(step, '.');
+    return job->len && take_char(step, '.') && step->len &&
+           (span_consists_of(*step, ascii_is_digit) || span_is(*step, "batch") || span_is(*step, "extern") ||
+            span_is(*step, "interactive"));
+}

@@ -24,6 +24,9 @@ struct span slurm_field(struct span record, const char *key);
  * and the caller keeps Slurm's word. */
 const char *slurm_node_state(struct span word, bool *known);
 
+/* Splits 4127.0 or 4127_3.batch at the dot. False for any other id, such as PBS's 4127.server. */
+bool slurm_split_step(struct span id, struct span *job, struct span *step);
+
 struct slurm_reason {
     struct span text; /* empty for "none" */
     struct span who;

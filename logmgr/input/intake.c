@@ -2,6 +2,7 @@
 
 #include "common/clock.h"
 #include "common/fields.h"
+#include "common/slurm_text.h"
 #include "common/text.h"
 #include "logmgr/recognise/finding.h"
 
@@ -36,8 +37,24 @@ static bool reaches_beyond_host(const struct record *record)
     return reaches;
 }
 
+/* Schedulers' events name a step by its job and a field. A sender's own field of that name stays. */
+static void split_step(struct record *record, struct record_scratch *scratch)
+{
+    struct buffer given = { 0 };
+    struct span job, step;
+
+    if (slurm_split_step(record->job, &job, &step)) {
+        if (!fields_get(record->fields, span_of("step"), &given))
+            record_set_field(record, scratch, span_of("step"), step);
+        record->job = job;
+    }
+    buffer_release(&given);
+}
+
 void intake_add(struct intake *intake, struct record *record)
 {
+    if (record->job.len)
+        split_step(record, &intake->scratch);
     unsigned mended = record_settle(record, &intake->scratch);
 
     if (recognise(&intake->recognition, record, &intake->scratch, intake->zone))

@@ -2,7 +2,6 @@
 #include "common/clock.h"
 #include "common/delay.h"
 #include "common/record_json.h"
-#include "common/take.h"
 #include "common/text.h"
 #include "common/units.h"
 #include "logmgr/input/http_batch.h"
@@ -59,19 +58,6 @@ static int check_host(struct upload *upload, struct span host, struct cms_error 
     return -1;
 }
 
-/* Schedulers' events name a step by its job and a field. PBS's 4127.server is no step. */
-static void split_step(struct record *record, struct record_scratch *scratch)
-{
-    struct span step = record->job, job = take_until(&step, '.');
-
-    if (!job.len || !take_char(&step, '.') || !step.len ||
-        !(span_consists_of(step, ascii_is_digit) || span_is(step, "batch") || span_is(step, "extern") ||
-          span_is(step, "interactive")))
-        return;
-    record_set_field(record, scratch, span_of("step"), step);
-    record->job = job;
-}
-
 static int add_record(void *context, const json_t *object, struct cms_error *err)
 {
     struct upload *upload = context;
@@ -84,11 +70,9 @@ static int add_record(void *context, const json_t *object, struct cms_error *err
         result = check_host(upload, record.host, err);
     if (result == 0)
         result = stamp_with_caller(upload, &record, json_object_get(object, "for_uid"), err);
-    if (result < 0)
-        return -1;
-    split_step(&record, &upload->batch.intake.scratch);
-    http_batch_add(&upload->batch, &record);
-    return 0;
+    if (result == 0)
+        http_batch_add(&upload->batch, &record);
+    return result;
 }
 
 void route_log(struct journal *journal, struct roster_keeper *rosters, struct http_request *request)

@@ -1,5 +1,6 @@
 #include "logmgr/join/job_scope.h"
 
+#include "common/slurm_text.h"
 #include "common/text.h"
 #include "server/job_owner.h"
 #include "server/memory.h"
@@ -153,7 +154,10 @@ int job_scope_add(struct job_scope *scope, struct database_connection *connectio
                               .own_since = INT64_MAX,
                               .since = INT64_MAX,
                               .until = INT64_MIN };
+    struct span without_step, step;
     add_id(job, id);
+    if (slurm_split_step(id, &without_step, &step)) /* as its records have it, even if the job is unknown */
+        add_id(job, without_step);
     int64_t found = find_runs(&lookup, id, err);
     if (found == 0)
         job->own_since = INT64_MIN;

@@ -30,8 +30,9 @@ test_expect_success 'a node set as the host is logged, with a warning' '
 
 test_expect_success 'a step is stored under its job, and a PBS id stays whole' '
     for job in 100.0 100_3.batch 100.server; do cms log --job $job stepped || return; done &&
-    cms search stepped --json >stepped &&
-    output_is "100/0 100_3/batch 100.server/" jq -rs "map(.job + \"/\" + .fields.step) | join(\" \")" stepped
+    cms log --job 101.0 --field step=mine stepped && echo "{\"message\":\"stepped\",\"job\":\"102.1\"}" | cms import - &&
+    count_is 1 stepped --job 100.0 && count_is 1 stepped --job 102 && cms search stepped --json >stepped &&
+    output_is "100/0 100_3/batch 100.server/ 101/mine 102/1" jq -rs "map(.job + \"/\" + .fields.step) | join(\" \")" stepped
 '
 
 test_expect_success 'bad options are named, and log nothing' '
