@@ -120,13 +120,15 @@ test_expect_success 'without rules the log is not followed; the first rule sees 
 
 test_expect_success 'history finds a gathered firing and its action under each of its nodes' '
     cat >"$ODD/link.conf" <<-\END && cms trigger reload &&
-	triggers = ( { name = "many"; match = { program = "crowd"; }; gather = "1s"; actions = { exec = "/bin/true"; }; } );
+	triggers = ( { name = "many"; match = { program = "crowd"; }; gather = "1s"; actions = ( { log = "noted"; }, { exec = "/bin/true"; } ); } );
 	END
-    printf "{\"host\":\"%s\",\"program\":\"crowd\",\"message\":\"x\"}\n" n1 n2 stranger | api /v1/log --data-binary @- &&
+    printf "{\"host\":\"%s\",\"program\":\"crowd\",\"message\":\"x\"}\n" n1 n2 Stranger.example | api /v1/log --data-binary @- &&
     wait_until count_is 1 --type trigger.action --field trigger=many && cp bad.conf "$ODD/link.conf" &&
     types_about() { cms trigger history many --json -w "$@" | jq -rs "map(.type) | join(\" \")"; } &&
-    output_is "trigger.fired trigger.action" types_about N2 && output_is "trigger.action" types_about stranger -n 1 &&
-    test_expect_code 1 cms trigger history many -w "$(uname -n)" >out && test_must_be_empty out
+    output_is "trigger.fired trigger.log trigger.action" types_about N2 && output_is "trigger.action" types_about stranger -n 1 &&
+    test_expect_code 1 cms trigger history many -w "$(uname -n)" >out && test_must_be_empty out &&
+    test_expect_code 1 cms trigger history many -w "n1!N1" && kill_daemon stated-1 TERM &&
+    output_is trigger.action types_about n2 -n 1 2>err && grep "aliases and places are not known" err
 '
 
 test_expect_success 'down stops the daemon, and rules that went bad keep no log from being stored' '

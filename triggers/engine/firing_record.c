@@ -59,6 +59,13 @@ static void set_subject(const struct firing *firing, struct record *record)
         record->cname = inventory_names(firing->inventory, (size_t)firing->node_number).cname;
 }
 
+/* A part of a folded set would not be one. */
+static void set_nodes(const struct firing *firing, struct record *record, struct record_scratch *scratch)
+{
+    if (firing->nodes.len && firing->nodes.len <= MAX_NODES_LEN)
+        record_set_field(record, scratch, span_of("nodes"), firing->nodes);
+}
+
 static void add_summary(const struct firing *firing, struct buffer *out)
 {
     const struct rule *rule = firing->rule;
@@ -131,9 +138,7 @@ void firing_to_record(const struct firing *firing, struct record *record, struct
     set_number(record, scratch, "gathered", firing->gathered);
     set_text(record, scratch, "recovered", span_of(firing->is_recovery ? "true" : NULL));
     set_number(record, scratch, "node_count", firing->node_count);
-    /* A part of a folded set would not be one. */
-    if (firing->nodes.len && firing->nodes.len <= MAX_NODES_LEN)
-        record_set_field(record, scratch, span_of("nodes"), firing->nodes);
+    set_nodes(firing, record, scratch);
     set_long_fields(firing, record, scratch);
 }
 
@@ -146,6 +151,9 @@ void firing_log_record(const struct firing *firing, const struct action *action,
     set_subject(firing, record);
     /* The marks go first, because a record whose fields are too long keeps the first of them. */
     firing_mark(firing, record, scratch);
+    /* In an event of another type, this field could change those nodes. */
+    if (!record->host.len && span_starts_with(record->type, "trigger."))
+        set_nodes(firing, record, scratch);
     for (size_t i = 0; i < action->log.field_count; i++) {
         buffer_clear(text);
         firing_expand(firing, action->log.fields[i].value, text);

@@ -1,5 +1,6 @@
 /* generate.c - cms config generate: every machine's configuration, from the inventory and a site file. */
 #include "cli/command.h"
+#include "cli/inventory_fetch.h"
 #include "cli/session.h"
 #include "cli/site/client.h"
 #include "cli/site/output_folder.h"
@@ -36,55 +37,19 @@ static const struct command_syntax syntax = {
     .options = options,
 };
 
-static int add_node(struct inventory *inventory, struct cms_row *row, struct cms_error *err)
-{
-    struct buffer aliases = { 0 };
-    const char *alias;
-
-    for (size_t i = 0; (alias = cms_row_item_text(row, "aliases", i)); i++)
-        buffer_printf(&aliases, "%s%s", i ? "," : "", alias);
-    const struct node_names names = { .name = span_of(cms_row_text(row, "name")),
-                                      .cname = span_of(cms_row_text(row, "cname")),
-                                      .nid = cms_row_text(row, "nid") ? cms_row_number(row, "nid") : -1,
-                                      .aliases = buffer_span(&aliases),
-                                      .cabinet = span_of(cms_row_text(row, "cabinet")),
-                                      .chassis = span_of(cms_row_text(row, "chassis")),
-                                      .slot = span_of(cms_row_text(row, "slot")) };
-    int result = inventory_add(inventory, &names, err);
-    buffer_release(&aliases);
-    return result;
-}
-
-static int read_nodes(struct cms_stream *stream, struct inventory *inventory, struct cms_error *err)
-{
-    int event;
-
-    while ((event = cms_stream_next(stream, -1, err)) > CMS_END) {
-        if (event == CMS_WARNING)
-            command_warn("warning: %s", err->text);
-        else if (event == CMS_ROW && add_node(inventory, cms_stream_row(stream), err) < 0)
-            return -1;
-    }
-    if (event == CMS_END && !inventory_count(inventory))
-        return cms_error_set(err, ENOENT, "it is empty; cms node import fills it");
-    return event == CMS_END ? 0 : -1;
-}
-
 /* NULL after saying why. */
 static struct inventory *fetch_inventory(void)
 {
-    struct cms_error err = { "out of memory" };
-    struct inventory *inventory = inventory_create();
-    struct cms *cms = inventory ? cms_open(command_config(), &err) : NULL;
-    struct cms_stream *stream = cms ? cms_nodes(cms, NULL, &err) : NULL;
-    int result = stream ? read_nodes(stream, inventory, &err) : -1;
+    struct cms_error err;
+    struct cms *cms = cms_open(command_config(), &err);
+    struct inventory *inventory = cms ? inventory_fetch(cms, &err) : NULL;
 
-    cms_stream_close(stream);
     cms_close(cms);
-    if (result == 0)
+    if (inventory && inventory_count(inventory))
         return inventory;
+    command_warn("cannot read the inventory: %s",
+                 inventory ? "it is empty; cms node import fills it" : err.text);
     inventory_destroy(inventory);
-    command_warn("cannot read the inventory: %s", err.text);
     command_warn("with --no-inventory, the site file's node sets name the nodes");
     return NULL;
 }

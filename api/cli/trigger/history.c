@@ -1,13 +1,16 @@
 /* history.c - cms trigger history: the records of the source "trigger", as a table. */
-#include "cli/filter_options.h"
+#include "cli/inventory_fetch.h"
 #include "cli/listing.h"
 #include "cli/show.h"
 #include "cli/show_state.h"
 #include "cli/trigger/trigger.h"
-#include "common/host_name.h"
+#include "common/filter.h"
 #include "common/nodeset.h"
 #include "common/take.h"
 #include "common/text.h"
+#include "common/warnings.h"
+
+#include <errno.h>
 
 #define TYPE_PREFIX "trigger."
 
@@ -82,44 +85,50 @@ static void show_event(struct listing *listing, struct cms_row *record, struct o
  */
 struct history {
     struct listing listing; /* first, since rows are given that */
-    struct nodeset *wanted; /* NULL without -w */
-    int64_t limit, matches; /* limit is -1 without -n */
-    int64_t first, end;     /* of the matches to show */
+    struct buffer sets;     /* those of -w, each with a NUL */
+    struct inventory *inventory;
+    struct filter *wanted; /* NULL without -w */
+    struct filter_scratch *scratch;
+    int64_t matches;
+    int64_t first, end; /* of the matches to show */
 };
 
-static void want_nodes(struct history *history, const char *expression)
+static bool wants_any(const struct history *history, const struct nodeset *names)
 {
-    struct cms_error err = { "out of memory" };
-
-    if (!*expression)
-        exit(command_misuse("the node set of -w is empty"));
-    if ((!history->wanted && !(history->wanted = nodeset_create())) ||
-        nodeset_add(history->wanted, expression, &err) < 0)
-        exit(command_fail("%s", err.text));
+    for (size_t i = 0; i < nodeset_count(names); i++)
+        if (filter_match_part(history->wanted, PART_HOST, nodeset_name(names, i), history->scratch))
+            return true;
+    return false;
 }
 
 static bool is_wanted(const struct history *history, struct cms_row *record)
 {
-    struct nodeset *about = nodeset_create();
     const char *nodes = nodes_of(record);
-    bool is_among = nodes && nodeset_contains(history->wanted, span_of(nodes));
 
-    if (about && nodes)
-        nodeset_add(about, nodes, NULL);
-    for (size_t i = 0; about && !is_among && i < nodeset_count(about); i++)
-        is_among = nodeset_contains(history->wanted, nodeset_name(about, i)) ||
-                   nodeset_contains(history->wanted, host_short_name(nodeset_name(about, i)));
+    if (!nodes || filter_match_part(history->wanted, PART_HOST, span_of(nodes), history->scratch))
+        return nodes != NULL;
+    struct nodeset *about = nodeset_create();
+    bool is_among = about && inventory_expand(history->inventory, nodes, about, about, NULL) == 0 &&
+                    wants_any(history, about);
     nodeset_destroy(about);
     return is_among;
 }
 
-static void take_names(struct cms_row *row, struct output *output, void *history)
+static int make_filter(struct history *history, struct cms *cms, struct cms_error *err)
 {
-    const char *names = cms_row_text(row, "nodes");
-
-    (void)output;
-    if (names && *names)
-        want_nodes(history, names);
+    if (!(history->inventory = inventory_fetch(cms, err))) {
+        cms_error_set(err, 0, WARNING_STALE_STATE "aliases and places are not known: %s", err->text);
+        session_warn(err->text);
+        history->inventory = inventory_create();
+    }
+    if (history->sets.failed || !history->inventory || !(history->wanted = filter_create(0, NULL)) ||
+        !(history->scratch = filter_scratch_create()))
+        return cms_error_set(err, ENOMEM, "out of memory");
+    filter_use_inventory(history->wanted, history->inventory);
+    for (struct span rest = buffer_span(&history->sets); rest.len; take_char(&rest, '\0'))
+        if (filter_add(history->wanted, "nodes", take_until(&rest, '\0'), err) < 0)
+            return -1;
+    return filter_finish(history->wanted, err);
 }
 
 static void count_match(struct cms_row *record, struct output *output, void *context)
@@ -130,24 +139,21 @@ static void count_match(struct cms_row *record, struct output *output, void *con
     history->matches += is_wanted(history, record);
 }
 
-/* Adds the names that the wanted aliases and places stand for, and finds where the newest matches begin. */
-static int prepare_selection(struct history *history, struct cms_query *names)
+/* With a limit, a first search finds where the newest matches begin. */
+static int prepare_selection(struct history *history, int64_t limit)
 {
+    const struct row_handler counter = { .row = count_match, .context = history };
     struct cms *cms = session_open();
     struct output output;
     struct cms_error err;
 
     if (!cms)
         return EXIT_TROUBLE;
-    filter_options_add(names, "nodeset", "1");
-    output_open(&output, OUTPUT_DATA);
-    int status = session_show(cms_nodes(cms, names, &err), &err, &output,
-                              &(struct row_handler){ .row = take_names, .context = history });
-    if (status != EXIT_TROUBLE && history->limit >= 0) {
+    int status = make_filter(history, cms, &err) < 0 ? command_fail("%s", err.text) : EXIT_DONE;
+    if (status == EXIT_DONE && limit >= 0) {
         output_open(&output, OUTPUT_DATA);
-        status = session_show(cms_search(cms, history->listing.query, &err), &err, &output,
-                              &(struct row_handler){ .row = count_match, .context = history });
-        history->first = history->matches - history->limit;
+        status = session_show(cms_search(cms, history->listing.query, &err), &err, &output, &counter);
+        history->first = history->matches - limit;
         history->end = history->matches;
         history->matches = 0;
     }
@@ -167,24 +173,32 @@ static bool selects(struct listing *listing, struct cms_row *record)
     return history->matches > history->first && history->matches <= history->end;
 }
 
+static void release(struct history *history)
+{
+    if (history->scratch)
+        filter_scratch_destroy(history->scratch);
+    filter_destroy(history->wanted);
+    inventory_destroy(history->inventory);
+    buffer_release(&history->sets);
+}
+
 int command_trigger_history(int argc, char **argv)
 {
     static const struct listing_form form = {
         .ask = cms_search, .header = "TIME RULE NODES EVENT WHAT", .row = show_event, .selects = selects
     };
-    struct history history = { .limit = -1, .end = INT64_MAX };
+    struct history history = { .end = INT64_MAX };
     struct listing *listing = &history.listing;
-    struct cms_query *names = filter_options_create();
     struct buffer field = { 0 };
-    const char *limit = NULL;
+    const char *limit_text = NULL;
+    int64_t limit = -1;
 
     for (int code; (code = command_next_option(argc, argv, &syntax)) != -1;) {
         if (code == 'w') {
-            want_nodes(&history, optarg);
-            filter_options_add(names, "nodes", optarg);
+            buffer_add(&history.sets, optarg, strlen(optarg) + 1);
         } else if (code == 'n') {
-            history.limit = command_number("-n", 0, INT64_MAX);
-            limit = optarg;
+            limit = command_number("-n", 0, INT64_MAX);
+            limit_text = optarg;
         } else {
             listing_take_option(listing, &syntax, code);
         }
@@ -192,17 +206,16 @@ int command_trigger_history(int argc, char **argv)
     if (optind + 1 < argc)
         exit(command_misuse("unexpected '%s'", argv[optind + 1]));
     listing_add(listing, "source", "trigger");
-    if (limit && !history.wanted)
-        listing_add(listing, "limit", limit);
     if (optind < argc) {
         buffer_printf(&field, "trigger=%s", argv[optind]);
         listing_add(listing, "field", buffer_text(&field));
     }
     buffer_release(&field);
-    if (history.wanted && prepare_selection(&history, names) == EXIT_TROUBLE)
+    if (!buffer_len(&history.sets) && limit_text)
+        listing_add(listing, "limit", limit_text);
+    if (buffer_len(&history.sets) && prepare_selection(&history, limit) == EXIT_TROUBLE)
         exit(EXIT_TROUBLE);
     int status = listing_run(listing, &form);
-    cms_query_destroy(names);
-    nodeset_destroy(history.wanted);
+    release(&history);
     return status;
 }

@@ -45,7 +45,7 @@ export function showTriggers(page) {
             (/** @type {Group[]} */ groups) => groups.length > 0 && section('By rule', table(groups, [
                 ['Firings', group => meter(group.count, groups[0].count), 'count'],
                 ['Rule', group => link(address('triggers', params, { rule: group['fields.trigger'] }), group['fields.trigger'])],
-                ['Set off by', group => nodesLink(group.nodes), 'grow'],
+                ['Hosts', group => nodesLink(group.nodes), 'grow'],
                 ['Last', group => ago(group.last), 'number'],
             ]))),
         fill(results, page, get => get('search', queryOf(params, { ...filters, limit: PAGE_LINES })), records =>
