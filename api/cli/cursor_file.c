@@ -71,7 +71,13 @@ int cursor_file_open(struct cursor_file *file, const char *path)
     *file = (struct cursor_file){ .path = path };
     if (load(file) < 0)
         return -1;
-    /* Or saving would replace a link, and leave its target behind. */
+    /* Or saving would replace a link, and leave its target behind. A missing target is made. */
+    struct stat about;
+    int fd = lstat(path, &about) == 0 && S_ISLNK(about.st_mode)
+                 ? open(path, O_RDONLY | O_CREAT | O_CLOEXEC, 0600)
+                 : -1;
+    if (fd >= 0)
+        close(fd);
     file->target = realpath(path, NULL);
     return whole_file_try(target_of(file)) < 0 ? fail(file, "write") : 0;
 }

@@ -167,7 +167,7 @@ test_expect_success 'it also misses and repeats nothing across a killed manager'
 '
 
 test_expect_success 'a cursor file may be a link' '
-    : >target && ln -s target linked && cms tail link --cursor linked --until 0s && test -L linked && test -s target
+    ln -s target linked && cms tail link --cursor linked --until 0s && test -L linked && test -s target
 '
 
 test_expect_success 'a cursor file that is something else, or cannot be written, is an error' '
