@@ -6,10 +6,13 @@
 #include "common/take.h"
 
 #include <errno.h>
+#include <stdio.h>
 
 enum {
-    TEXTS = 6, /* name, cname, aliases and the places */
+    FIRST_PLACE = 3, /* the texts before it are the name, cname and aliases */
     PLACES = 3,
+    FIRST_WHOLE_PLACE = FIRST_PLACE + PLACES, /* chassis and slot again; empty where they are the same */
+    TEXTS = FIRST_WHOLE_PLACE + PLACES - 1,
     NID_DIGITS = 5, /* the spelling that is kept; the view log pads to it too */
     MAX_NID_DIGITS = 18,
     NID_SIZE = 24,
@@ -80,15 +83,32 @@ static uint32_t *next_link(const struct inventory *inventory, uint32_t link)
     return &node_at(inventory, (link - 1) / PLACES)->next_link[(link - 1) % PLACES];
 }
 
+static struct span text_of(const struct inventory *inventory, size_t node, size_t which)
+{
+    const uint32_t *starts = node_at(inventory, node)->texts;
+
+    return span_make(buffer_data(&inventory->texts) + starts[which], starts[which + 1] - starts[which] - 1);
+}
+
 struct node_names inventory_names(const struct inventory *inventory, size_t node)
 {
-    const struct node *found = node_at(inventory, node);
-    struct span texts[TEXTS];
+    struct span texts[FIRST_WHOLE_PLACE];
 
-    for (size_t i = 0; i < TEXTS; i++)
-        texts[i] = span_make(buffer_data(&inventory->texts) + found->texts[i],
-                             found->texts[i + 1] - found->texts[i] - 1);
-    return (struct node_names){ texts[0], texts[1], found->nid, texts[2], texts[3], texts[4], texts[5] };
+    for (size_t i = 0; i < ARRAY_SIZE(texts); i++)
+        texts[i] = text_of(inventory, node, i);
+    return (struct node_names){ texts[0], texts[1], node_at(inventory, node)->nid, texts[2], texts[3],
+                                texts[4], texts[5] };
+}
+
+struct node_names inventory_whole_names(const struct inventory *inventory, size_t node)
+{
+    struct node_names names = inventory_names(inventory, node);
+    struct span chassis = text_of(inventory, node, FIRST_WHOLE_PLACE),
+                slot = text_of(inventory, node, FIRST_WHOLE_PLACE + 1);
+
+    names.chassis = chassis.len ? chassis : names.chassis;
+    names.slot = slot.len ? slot : names.slot;
+    return names;
 }
 
 static int64_t read_nid(struct span digits)
@@ -326,16 +346,38 @@ void inventory_complete_places(const struct node_names *names, struct span place
             places[level] = spelt[level];
 }
 
+enum {
+    WHOLE_PLACE_SIZE = PLACES * (RECORD_NAME_MAX + 1)
+};
+
+static void spell_whole_places(struct span texts[TEXTS], char room[PLACES - 1][WHOLE_PLACE_SIZE])
+{
+    struct span above = texts[FIRST_PLACE];
+
+    for (size_t i = 0; i < PLACES - 1; i++) {
+        struct span place = texts[FIRST_PLACE + 1 + i];
+        texts[FIRST_WHOLE_PLACE + i] = span_of("");
+        if (above.len && place.len && span_consists_of(place, ascii_is_digit)) {
+            snprintf(room[i], WHOLE_PLACE_SIZE, "%.*s/%.*s", (int)above.len, above.data, (int)place.len,
+                     place.data);
+            place = texts[FIRST_WHOLE_PLACE + i] = span_of(room[i]);
+        }
+        above = place.len ? place : above;
+    }
+}
+
 int inventory_add(struct inventory *inventory, const struct node_names *names, struct cms_error *err)
 {
     struct span texts[TEXTS] = { names->name,    names->cname,   names->aliases,
                                  names->cabinet, names->chassis, names->slot };
-    struct span *places = texts + TEXTS - PLACES;
+    struct span *places = texts + FIRST_PLACE;
+    char whole_places[PLACES - 1][WHOLE_PLACE_SIZE];
     int node = (int)inventory_count(inventory);
 
     if (!names->name.len)
         return cms_error_set(err, EINVAL, "a node needs a name");
     inventory_complete_places(names, places);
+    spell_whole_places(texts, whole_places);
     string_table_clear(&inventory->pending);
     if (list_owned(inventory, names, err) < 0 || refuse_clashes(inventory, err) < 0 ||
         list_implied(inventory, err) < 0)

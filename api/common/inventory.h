@@ -27,6 +27,9 @@ int inventory_add(struct inventory *inventory, const struct node_names *names, s
 size_t inventory_count(const struct inventory *inventory);
 /* The spans last until the next inventory_add(), and each is followed by a NUL. */
 struct node_names inventory_names(const struct inventory *inventory, size_t node);
+/* For grouping: a chassis or slot that is only a number, as in every rack, follows the places above: R12/1/4.
+ */
+struct node_names inventory_whole_names(const struct inventory *inventory, size_t node);
 
 /* The node that a host stands for, or -1: by its name, an alias, its cname or nidNNNNN, in any letter case.
  * Failing those, by the part before the first dot, unless the host is an address. A node whose name or alias

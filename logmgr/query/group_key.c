@@ -127,7 +127,7 @@ static struct span place_of(const struct roster *roster, struct span host, enum 
 {
     int node = inventory_find(roster->inventory, host);
     struct node_names names =
-        node < 0 ? (struct node_names){ 0 } : inventory_names(roster->inventory, (size_t)node);
+        node < 0 ? (struct node_names){ 0 } : inventory_whole_names(roster->inventory, (size_t)node);
 
     if (node < 0)
         place_of_cname(host, &names.cabinet, &names.chassis, &names.slot);

@@ -131,4 +131,11 @@ test_expect_success 'a damaged block hides neither a silent node nor a job' '
     test_expect_code 2 cms job 5 >got 2>err && grep "partial: .*damaged" err && grep "^Job 5" got
 '
 
+test_expect_success 'numbered chassis and slots of different racks stay apart' '
+    printf "name,rack,chassis,slot\nw1,RA,1,1\nw2,RB,1,1\nw3,RB,enc7,1\nw4,RB,,1\n" | cms node import - &&
+    for node in w1 w2 w3 w4; do cms log -w $node racked || return; done &&
+    places() { cms search racked --json --by $1 | jq -rs "map(.$1 // empty) | sort | join(\" \")"; } &&
+    output_is "RA/1 RB/1 enc7" places chassis && output_is "RA/1/1 RB/1 RB/1/1 enc7/1" places slot
+'
+
 test_done

@@ -52,7 +52,7 @@ static struct node_names names_of(const struct sighting *sighting, const struct 
     struct node_names names = { .name = sighting->node };
 
     if (node >= 0)
-        return inventory_names(inventory, (size_t)node);
+        return inventory_whole_names(inventory, (size_t)node);
     if (span_equal(sighting->node, sighting->record.host))
         names.cname = sighting->record.cname;
     place_of_cname(names.cname.len ? names.cname : names.name, &names.cabinet, &names.chassis, &names.slot);
