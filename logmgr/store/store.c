@@ -31,7 +31,16 @@ int store_settings_read(const config_setting_t *group, struct store_settings *se
     };
 
     *settings = (struct store_settings){ .window_records = BLOCK_MAX_ROWS, .merge = true };
-    return config_read_group(group, keys, ARRAY_SIZE(keys), settings, err);
+    if (config_read_group(group, keys, ARRAY_SIZE(keys), settings, err) < 0)
+        return -1;
+    /* A forgotten unit would drop all but today. */
+    if (settings->retention_age && settings->retention_age < USEC_PER_DAY)
+        return config_fail(config_locate(group, "retention_age"), err,
+                           "'retention_age' is under a day; write days, as in \"90d\" (m is minutes)");
+    if (settings->retention_size && settings->retention_size < 1024)
+        return config_fail(config_locate(group, "retention_size"), err,
+                           "'retention_size' needs a unit, as in \"500G\"");
+    return 0;
 }
 
 struct store *store_start(const struct store_settings *settings, struct journal *journal,

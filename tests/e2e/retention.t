@@ -48,6 +48,13 @@ test_expect_success 'midnight ends the open window' '
     wait_until partitions_span p20310227 p20310307 9
 '
 
+test_expect_success 'a limit without its unit is refused' '
+    for setting in "retention_age = 90" "retention_age = \"6m\"" "retention_size = 500"; do
+        echo "database = { socket = \"$HOME/none\"; }; logmgr = { journal = { dir = \"j\"; }; store = { $setting; }; };" >unit.conf &&
+        test_must_fail cms-logmgrd --config unit.conf --check 2>err && grep "unit.conf:1: .retention_.*as in" err || return
+    done
+'
+
 test_expect_success 'a file from 2005 is kept by the day of its arrival' '
     set_setting store retention_age \"2d\" && reload_manager &&
     echo "Jun 14 15:16:01 old1 sshd[7]: ancient" >old.log && cms import --year 2005 --tz UTC old.log &&
