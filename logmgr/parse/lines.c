@@ -270,6 +270,9 @@ int line_parser_check(struct line_parser *parser, struct span lines, int64_t now
     if (trial.state.format->read != format_sacct)
         return 0;
     run_trial(parser, &trial, lines, DETECTION_LINES, now);
+    if (sacct_columns_lack_times(&trial.state.columns)) /* the jobs would be dated by their import */
+        return cms_error_set(
+            err, EINVAL, "no column tells when the jobs ran: add Submit, Start and End to sacct's --format");
     if (!trial.rows || trial.misfits < trial.rows)
         return 0;
     if (!trial.state.columns.count)

@@ -247,3 +247,14 @@ bool sacct_columns_restore(struct sacct_columns *columns, struct span saved)
     *columns = restored;
     return true;
 }
+
+static bool has_role(const struct sacct_columns *columns, enum sacct_role role)
+{
+    return memchr(columns->roles, role, columns->count);
+}
+
+bool sacct_columns_lack_times(const struct sacct_columns *columns)
+{
+    return has_role(columns, SACCT_STATE) && !has_role(columns, SACCT_SUBMIT) &&
+           !has_role(columns, SACCT_START) && !has_role(columns, SACCT_END);
+}

@@ -49,6 +49,9 @@ int sacct_columns_set(struct sacct_columns *columns, const char *list, struct cm
 /* False, with nothing changed, if the line is no header. */
 bool sacct_columns_read_header(struct sacct_columns *columns, struct span line);
 
+/* Whether they tell that jobs started or ended, but not when. */
+bool sacct_columns_lack_times(const struct sacct_columns *columns);
+
 /* Fills in the values by role; one that a delimiter in a user's text leaves in doubt is empty. False if the
  * line is no row of these columns. */
 bool sacct_columns_split(struct sacct_columns *columns, struct span line, struct span values[SACCT_ROLES]);

@@ -362,6 +362,18 @@ static void follow_earlier_run(const struct merge *merge, const struct draft *dr
             run->from = MAX(run->from, other->known.start + 1);
 }
 
+/* Slurm's log has no line for the end of a cancelled job. If the request was refused, a later fact will tell.
+ */
+static int64_t freed_after_cancel(const struct merge *merge, const struct draft *draft)
+{
+    int64_t latest = INT64_MIN;
+
+    for (size_t i = 0; i < merge->count; i++)
+        if (merge->owners[i] == draft)
+            latest = MAX(latest, merge->facts[i].time);
+    return latest + END_GRACE;
+}
+
 static void settle_span(const struct merge *merge, const struct draft *draft, struct booking *run)
 {
     overwrite_time(&run->from, run->end);
@@ -371,6 +383,8 @@ static void settle_span(const struct merge *merge, const struct draft *draft, st
         follow_earlier_run(merge, draft, run);
     if (run->end != NO_TIME)
         run->until = run->end;
+    else if (booking_has(run, BOOKING_STATE, "CANCELLED"))
+        run->until = MIN(run->until, freed_after_cancel(merge, draft));
     /* Its end was lost, but one id does not run twice at once. */
     for (const struct draft *later = merge->drafts; later < merge->drafts + merge->draft_count; later++)
         if (run->end == NO_TIME && later != draft && beginning_of(later) > run->from &&

@@ -95,7 +95,7 @@ test_expect_success 'a header holds for all parts of a large import' '
 '
 
 test_expect_success 'an import answers with its events, and a cursor just after them' '
-    printf "%s\n" "JobID|State" "31|FAILED" "no row" >part &&
+    printf "%s\n" "JobID|State|End" "31|FAILED|2026-01-05T10:00:00" "no row" >part &&
     api /v1/import --data-binary @part >answer &&
     output_is "2 1 1 sacct" jq -r "[.accepted, .unparsed, .events, .format] | join(\" \")" answer &&
     cms log next-line && jq -r .cursor answer >cursor &&

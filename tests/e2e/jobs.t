@@ -224,6 +224,21 @@ test_expect_success 'a state may be a short code, a list may have blanks, and a 
     test_expect_code 2 cms jobs -u amid, 2>err && grep "a user is empty" err
 '
 
+test_expect_success 'sacct rows without times are refused' '
+    printf "JobID|JobName|State|ExitCode\n9005|a|FAILED|3:0\n" >timeless &&
+    test_expect_code 2 cms import timeless 2>err && grep "add Submit, Start and End" err && jobs_give 1 length 9005
+'
+
+test_expect_success 'a cancelled job frees its nodes, though no line tells its end' '
+    now=$(cat "$CMS_CLOCK_FILE") && at() { date -u -d "$now seconds $1" +%FT%T.000; } &&
+    cms import --format slurmctld - <<-END &&
+	[$(at "2 hours ago")] sched: Allocate JobId=9020 NodeList=freed #CPUs=1 Partition=main
+	[$(at "1 hour ago")] _slurm_rpc_kill_job: REQUEST_KILL_JOB JobId=9020 uid 500
+	END
+    jobs_give "9020 CANCELLED true" "list(.id, .state, .end_unknown)" -w freed --since "$(at "58 minutes ago" | cut -c-19)" &&
+    jobs_give "" "list(.id)" -w freed --since "$(at "50 minutes ago" | cut -c-19)"
+'
+
 test_expect_success 'bad questions are refused with the cause' '
     api "/v1/jobs?since=soon" | grep "\"error\":\"since: " && api "/v1/jobs?nodes=n%5B" | grep "\"error\":\"nodes: " &&
     api "/v1/jobs?since=1h&since=2h" | grep "since. is given twice" &&
