@@ -83,32 +83,35 @@ static uint32_t *next_link(const struct inventory *inventory, uint32_t link)
     return &node_at(inventory, (link - 1) / PLACES)->next_link[(link - 1) % PLACES];
 }
 
-static struct span text_of(const struct inventory *inventory, size_t node, size_t which)
+static struct span text_of(const char *all_texts, const struct node *node, size_t which)
 {
-    const uint32_t *starts = node_at(inventory, node)->texts;
+    return span_make(all_texts + node->texts[which], node->texts[which + 1] - node->texts[which] - 1);
+}
 
-    return span_make(buffer_data(&inventory->texts) + starts[which], starts[which + 1] - starts[which] - 1);
+static struct node_names read_names(const struct inventory *inventory, size_t node, bool are_whole)
+{
+    const struct node *found = node_at(inventory, node);
+    const char *all_texts = buffer_data(&inventory->texts);
+    struct span texts[FIRST_WHOLE_PLACE];
+
+    for (size_t i = 0; i < ARRAY_SIZE(texts); i++)
+        texts[i] = text_of(all_texts, found, i);
+    for (size_t i = 0; are_whole && i < PLACES - 1; i++) {
+        struct span whole = text_of(all_texts, found, FIRST_WHOLE_PLACE + i);
+        if (whole.len)
+            texts[FIRST_PLACE + 1 + i] = whole;
+    }
+    return (struct node_names){ texts[0], texts[1], found->nid, texts[2], texts[3], texts[4], texts[5] };
 }
 
 struct node_names inventory_names(const struct inventory *inventory, size_t node)
 {
-    struct span texts[FIRST_WHOLE_PLACE];
-
-    for (size_t i = 0; i < ARRAY_SIZE(texts); i++)
-        texts[i] = text_of(inventory, node, i);
-    return (struct node_names){ texts[0], texts[1], node_at(inventory, node)->nid, texts[2], texts[3],
-                                texts[4], texts[5] };
+    return read_names(inventory, node, false);
 }
 
 struct node_names inventory_whole_names(const struct inventory *inventory, size_t node)
 {
-    struct node_names names = inventory_names(inventory, node);
-    struct span chassis = text_of(inventory, node, FIRST_WHOLE_PLACE),
-                slot = text_of(inventory, node, FIRST_WHOLE_PLACE + 1);
-
-    names.chassis = chassis.len ? chassis : names.chassis;
-    names.slot = slot.len ? slot : names.slot;
-    return names;
+    return read_names(inventory, node, true);
 }
 
 static int64_t read_nid(struct span digits)
