@@ -109,7 +109,7 @@ static void read_past_hung_mirror(int run)
 
 int main(int argc, char **argv)
 {
-    int64_t pid, nodes;
+    int64_t pid = 0, nodes = 0;
 
     check(argc == 5 && units_parse_number(argv[3], 2, INT32_MAX, &pid, &err) == 0 &&
               units_parse_number(argv[4], BULK_SHARE, INT32_MAX, &nodes, &err) == 0,
