@@ -24,6 +24,10 @@
 /* Each try reads the whole partition. */
 #define TRIM_RETRY_INTERVAL (20 * USEC_PER_SEC)
 
+enum {
+    COMPACT_TRIES = 3 /* a Galera node may leave meanwhile */
+};
+
 struct upkeep {
     struct database *database;
     pthread_t thread;
@@ -286,10 +290,16 @@ done:
 
 json_t *upkeep_compact(struct upkeep *upkeep, struct cancel cancel, struct cms_error *err)
 {
+    json_t *figures = NULL;
+
     pthread_mutex_lock(&upkeep->working);
-    struct database_connection *connection = database_acquire(upkeep->database, err);
-    json_t *figures = connection ? compact(upkeep, connection, cancel, err) : NULL;
-    database_release(connection);
+    for (int tries = 0; !figures && tries < COMPACT_TRIES; tries++) {
+        struct database_connection *connection = database_acquire(upkeep->database, err);
+        figures = connection ? compact(upkeep, connection, cancel, err) : NULL;
+        database_release(connection);
+        if (!figures && (!connection || !database_is_worth_retrying(upkeep->database, errno)))
+            break;
+    }
     pthread_mutex_unlock(&upkeep->working);
     return figures;
 }

@@ -29,6 +29,13 @@ long_select_id() {
     galera_sql 1 "SELECT id FROM information_schema.processlist WHERE state = 'User sleep'" | grep .
 }
 
+# A node that wakes calls itself synced until it learns that it was left out.
+is_whole() {
+    for member in 1 2 3; do
+        galera_sql $member "SHOW STATUS LIKE 'wsrep_cluster_size'" | grep -q '3$' && galera_is $member Synced || return
+    done
+}
+
 # isolate NODE 1|0
 isolate() {
     galera_sql "$1" "SET GLOBAL wsrep_provider_options = 'gmcast.isolate=$2'"
@@ -65,7 +72,7 @@ test_expect_success 'one that is cut off from the majority is left' '
 test_expect_success 'one that hangs is left, and what it commits on waking is not doubled' '
     wait_until galera_is 1 Synced && wait_until galera_is 3 Synced &&
     kill -s STOP "$(galera_pid 3)" && works hung && manager_uses 1 &&
-    kill -s CONT "$(galera_pid 3)" && wait_until 60 galera_is 3 Synced
+    kill -s CONT "$(galera_pid 3)" && wait_until 60 is_whole
 '
 
 test_expect_success 'every node holds each record once' '
@@ -74,6 +81,11 @@ test_expect_success 'every node holds each record once' '
         output_is "$(cat last)" galera_sql $node \
             "SET wsrep_sync_wait = 1; SELECT SUM(count) FROM cms.log WHERE program = \"fed\"" || return
     done
+'
+
+test_expect_success 'cms compact goes on at another node' '
+    used=$(status_value .store.host) && for left in 1 2 3; do test "$used" != "127.0.0.1 port $(galera_port $left)" || break; done &&
+    isolate $left 1 && cms compact && isolate $left 0 && wait_until 60 is_whole
 '
 
 test_expect_success 'without a majority the cause is named, and records wait' '
