@@ -49,7 +49,7 @@ struct keeper *keeper_create(struct triggerd *daemon)
                                .woken = PTHREAD_COND_INITIALIZER,
                                .saved = PTHREAD_COND_INITIALIZER,
                                .wanted = 1,
-                               .file = { &daemon->folder, STATE_FILE },
+                               .file = { .folder = &daemon->folder, .name = STATE_FILE },
                                .outage.subject = "saving, without which no action starts" };
     return keeper;
 }
