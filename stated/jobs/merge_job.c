@@ -160,14 +160,23 @@ static int64_t by_last_to_requeue(const struct fact *fact, const struct draft *d
     return fact->verb != FACT_REQUEUE || is_next ? UNRELATED : by_last_begun(fact, draft);
 }
 
+/* Slurm submits a requeued job anew, which tells the runs apart however a poll has stamped them. PBS keeps
+ * the first submission's time. */
+static bool waits_after_requeue(const struct fact *fact, const struct draft *draft)
+{
+    if (!booking_has(&fact->says, BOOKING_SCHEDULER, "slurm") || fact->says.submit == NO_TIME)
+        return fact->time > draft->known.end;
+    int64_t submitted = fact->says.submit / USEC_PER_SEC, begun = beginning_of(draft) / USEC_PER_SEC;
+    return submitted == begun ? fact->time >= draft->known.end : submitted > begun;
+}
+
 static int64_t by_next_to_begin(const struct fact *fact, const struct draft *draft)
 {
     int64_t submit = fact->says.submit == NO_TIME ? fact->time : fact->says.submit;
 
     if (beginning_of(draft) == NO_TIME)
         return UNRELATED - 1;
-    /* PBS keeps the first submission's time when it queues a job again. */
-    if (draft->is_requeued && fact->time > draft->known.end)
+    if (draft->is_requeued && waits_after_requeue(fact, draft))
         return UNRELATED;
     return beginning_of(draft) + slack_of(fact) < submit ? UNRELATED : llabs(beginning_of(draft) - submit);
 }

@@ -252,4 +252,20 @@ test_expect_success 'a job that is queued again in the second of its start keeps
     wait_until jobs_give "REQUEUED PENDING" "list(.state)" 777777
 '
 
+test_expect_success 'a late report that it waited makes no second run of a requeued job' '
+    earlier=$(date -u -d "$second 1 second ago" +%FT%TZ) &&
+    event job.requeue 777778 scheduler=slurm submit=$earlier start=$second end=$second &&
+    event job.submit 777778 scheduler=slurm submit=$earlier state=PENDING user=late &&
+    wait_until jobs_give "REQUEUED late" "list(.state, .user)" 777778 &&
+    event job.submit 777778 scheduler=slurm submit=$second state=PENDING &&
+    wait_until jobs_give "REQUEUED PENDING" "list(.state)" 777778
+'
+
+test_expect_success 'a poll that tells of a requeue and the new wait at once gives two runs' '
+    jq -cn --arg time "$second" --arg earlier "$earlier" "{ time: \$time, job: \"777779\", message: \"polled\" } +
+        ({ type: \"job.requeue\", fields: { scheduler: \"slurm\", start: \$earlier } },
+         { type: \"job.submit\", fields: { scheduler: \"slurm\", submit: \$time, state: \"PENDING\" } })" |
+        api /v1/log --data-binary @- && wait_until jobs_give "REQUEUED PENDING" "list(.state)" 777779
+'
+
 test_done
