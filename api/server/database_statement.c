@@ -12,6 +12,8 @@
 #include <stdio.h>
 #include <sys/socket.h>
 
+#include <mysqld_error.h>
+
 #define MYSQL_ALTER_PAUSE (5 * USEC_PER_SEC)
 
 enum {
@@ -108,9 +110,9 @@ static int64_t read_rows(struct database_connection *connection, database_row_fn
     return count;
 }
 
-int64_t database_query(struct database_connection *connection, const char *sql,
-                       const struct database_value *values, size_t value_count, database_row_fn *on_row,
-                       void *context, struct cms_error *err)
+static int64_t run_text(struct database_connection *connection, const char *sql,
+                        const struct database_value *values, size_t value_count, database_row_fn *on_row,
+                        void *context, struct cms_error *err)
 {
     struct buffer *text = &connection->sql;
 
@@ -121,6 +123,27 @@ int64_t database_query(struct database_connection *connection, const char *sql,
     if (mysql_field_count(connection->mysql) == 0)
         return (int64_t)mysql_affected_rows(connection->mysql);
     return read_rows(connection, on_row, context, err);
+}
+
+/* A Galera node that is cut off answers some statements as if a lock had timed out, and would never be left.
+ */
+static int explain_lock_timeout(struct database_connection *connection, struct cms_error *err)
+{
+    if (run_text(connection, "SHOW GLOBAL STATUS WHERE Variable_name = 'wsrep_ready' AND Value = 'OFF'", NULL,
+                 0, NULL, NULL, NULL) > 0)
+        return database_fail(connection, ER_UNKNOWN_COM_ERROR, "", err);
+    errno = EBUSY;
+    return -1;
+}
+
+int64_t database_query(struct database_connection *connection, const char *sql,
+                       const struct database_value *values, size_t value_count, database_row_fn *on_row,
+                       void *context, struct cms_error *err)
+{
+    int64_t count = run_text(connection, sql, values, value_count, on_row, context, err);
+
+    return count < 0 && errno == EBUSY && connection->is_galera ? explain_lock_timeout(connection, err)
+                                                                : count;
 }
 
 static MYSQL_BIND bind_value(const struct database_value *value)
