@@ -31,7 +31,7 @@ test_expect_success FUSE 'the node is drained, and its other mounts are still re
     in_background ./with-hung-mount cms-agent --config n1/agent.conf 2>n1/log && echo $! >n1/pid &&
     wait_until nodes_show n1 .reason "filesystem:$PWD/hung: hung: it does not answer" &&
     nodes_show n1 .state drain &&
-    cms node show n1 | grep "filesystem:/:used"
+    wait_until sh -c "cms node show n1 | grep filesystem:/:used"
 '
 
 test_expect_success FUSE 'threads do not pile up, and the agent still stops' '
