@@ -1,9 +1,9 @@
 #include "triggers/daemon/nodes.h"
 
+#include "lib/node_row.h"
 #include "server/memory.h"
 #include "server/report.h"
 #include "triggers/actions/action.h"
-#include "triggers/node_row.h"
 
 struct node {
     enum node_state state;

@@ -1,8 +1,8 @@
 #include "triggers/replay/cluster.h"
 
+#include "lib/node_row.h"
 #include "server/memory.h"
 #include "server/report.h"
-#include "triggers/node_row.h"
 
 #include <jansson.h>
 #include <sys/param.h>

@@ -1,6 +1,14 @@
-#include "triggers/node_row.h"
+/* node_row.h - a node's names, from its row in an answer of cms_nodes().
+ * Inline, so that libcms itself does not link the inventory. */
+#ifndef LIB_NODE_ROW_H
+#define LIB_NODE_ROW_H
 
-int node_row_add_names(struct inventory *inventory, struct cms_row *row, struct cms_error *err)
+#include "common/inventory.h"
+
+#include <cms/stream.h>
+
+/* Returns as inventory_add() does. */
+static inline int node_row_add_names(struct inventory *inventory, struct cms_row *row, struct cms_error *err)
 {
     struct buffer aliases = { 0 };
     const char *alias;
@@ -20,3 +28,5 @@ int node_row_add_names(struct inventory *inventory, struct cms_row *row, struct 
     buffer_release(&aliases);
     return number;
 }
+
+#endif
