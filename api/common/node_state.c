@@ -3,7 +3,6 @@
 #include "common/text.h"
 
 #include <errno.h>
-#include <strings.h>
 
 static const char *const names[NODE_STATES] = { "unknown", "up", "suspect", "drain", "down", "maint" };
 
@@ -15,7 +14,7 @@ const char *node_state_name(enum node_state state)
 int node_state_parse(struct span word, struct cms_error *err)
 {
     for (int state = 0; state < NODE_STATES; state++)
-        if (strlen(names[state]) == word.len && strncasecmp(names[state], word.data, word.len) == 0)
+        if (span_equal_any_case(span_of(names[state]), word))
             return state;
     word = text_cut(word, 60);
     return cms_error_set(err, EINVAL, "unknown node state '%.*s': choose up, suspect, drain, down or maint",

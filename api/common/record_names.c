@@ -2,7 +2,6 @@
 #include "common/record.h"
 
 #include <errno.h>
-#include <strings.h>
 
 static const char *const part_names[RECORD_PARTS] = {
     "host", "program", "pid", "msgid", "type", "job", "origin", "fields", "message",
@@ -47,7 +46,7 @@ const char *record_source_name(unsigned source)
 static int find_name(struct span word, const char *const *names, int count)
 {
     for (int i = 0; i < count; i++)
-        if (names[i] && strlen(names[i]) == word.len && strncasecmp(names[i], word.data, word.len) == 0)
+        if (names[i] && span_equal_any_case(span_of(names[i]), word))
             return i;
     return -1;
 }

@@ -3,8 +3,6 @@
 
 #include "common/host_name.h"
 
-#include <strings.h>
-
 static const char *const role_names[] = {
     [ROLE_USER] = "user",     [ROLE_ANYONE] = "anyone", [ROLE_AGENT] = "agent",       [ROLE_RELAY] = "relay",
     [ROLE_READER] = "reader", [ROLE_WRITER] = "writer", [ROLE_OPERATOR] = "operator", [ROLE_ADMIN] = "admin",
@@ -41,7 +39,7 @@ bool access_permits(enum role held, enum role needed)
 
 static bool is_same_name(struct span a, struct span b)
 {
-    return a.len && a.len == b.len && strncasecmp(a.data, b.data, a.len) == 0;
+    return a.len && span_equal_any_case(a, b);
 }
 
 bool access_speaks_for(const struct caller *caller, const struct inventory *inventory, struct span host)

@@ -5,7 +5,6 @@
 #include "server/memory.h"
 
 #include <errno.h>
-#include <strings.h>
 
 #define IN_DOUBT SIZE_MAX
 
@@ -47,8 +46,7 @@ static const struct {
 static enum sacct_role find_role(struct span name)
 {
     for (size_t i = 0; i < ARRAY_SIZE(known_columns); i++)
-        if (strlen(known_columns[i].name) == name.len &&
-            strncasecmp(known_columns[i].name, name.data, name.len) == 0)
+        if (span_equal_any_case(span_of(known_columns[i].name), name))
             return known_columns[i].role;
     return SACCT_OTHER;
 }

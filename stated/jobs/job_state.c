@@ -1,7 +1,5 @@
 #include "stated/jobs/job_state.h"
 
-#include <strings.h>
-
 static const char *const spellings[][2] = {
     { "BOOT_FAIL", "BF" },      { "CANCELLED", "CA" },   { "COMPLETED", "CD" },    { "CONFIGURING", "CF" },
     { "COMPLETING", "CG" },     { "DEADLINE", "DL" },    { "FAILED", "F" },        { "NODE_FAIL", "NF" },
@@ -14,7 +12,7 @@ static const char *const spellings[][2] = {
 
 static bool spells(struct span word, const char *spelling)
 {
-    return spelling && strlen(spelling) == word.len && strncasecmp(word.data, spelling, word.len) == 0;
+    return spelling && span_equal_any_case(word, span_of(spelling));
 }
 
 const char *job_state_find(struct span word)

@@ -9,7 +9,6 @@
 
 #include <errno.h>
 #include <stdio.h>
-#include <strings.h>
 
 enum {
     NO_NODE = -1,
@@ -33,24 +32,19 @@ static int64_t since_of(const struct merge *merge, const struct node_row *row)
                : now;
 }
 
-static bool equal_but_for_case(struct span a, struct span b)
-{
-    return a.len == b.len && (!a.len || strncasecmp(a.data, b.data, a.len) == 0);
-}
-
 /* Whether a spelling is the node's cname, or its nid in any width. */
 static bool is_position(const struct node_facts *facts, struct span spelling)
 {
-    return equal_but_for_case(spelling, span_of(facts->texts[NODE_CNAME])) ||
+    return span_equal_any_case(spelling, span_of(facts->texts[NODE_CNAME])) ||
            (facts->nid >= 0 && nid_of_name(spelling) == facts->nid);
 }
 
 static bool has_spelling(const struct node_facts *facts, struct span spelling)
 {
     for (struct span rest = span_of(facts->texts[NODE_ALIASES]); rest.len; take_char(&rest, ','))
-        if (equal_but_for_case(take_until(&rest, ','), spelling))
+        if (span_equal_any_case(take_until(&rest, ','), spelling))
             return true;
-    return equal_but_for_case(spelling, span_of(facts->texts[NODE_NAME])) || is_position(facts, spelling);
+    return span_equal_any_case(spelling, span_of(facts->texts[NODE_NAME])) || is_position(facts, spelling);
 }
 
 /* As inventory_find(), but n1.east is not n1.west. */
@@ -80,7 +74,7 @@ static int find_named(const struct draft *draft, struct span alias)
         return NO_NODE;
     const struct node_facts *facts = &draft->table->nodes[number]->facts;
     bool is_name =
-        equal_but_for_case(host_short_name(alias), host_short_name(span_of(facts->texts[NODE_NAME])));
+        span_equal_any_case(host_short_name(alias), host_short_name(span_of(facts->texts[NODE_NAME])));
     return is_name || is_position(facts, alias) ? number : NO_NODE;
 }
 
@@ -105,7 +99,7 @@ static int find_in_round(const struct draft *draft, const struct node_names *nam
     int number = round < 2 ? find_unclaimed(draft, names->name) : find_by_other_names(draft, names);
 
     if (round == 0 && number >= 0 &&
-        !equal_but_for_case(names->name, span_of(draft->table->nodes[number]->facts.texts[NODE_NAME])))
+        !span_equal_any_case(names->name, span_of(draft->table->nodes[number]->facts.texts[NODE_NAME])))
         return NO_NODE;
     return number;
 }
@@ -170,7 +164,7 @@ static void merge_name(struct merge *merge, struct span name, struct node_facts 
         (is_position(facts, present) && !is_position(facts, name) && !memchr(name.data, '.', name.len))) {
         facts->texts[NODE_NAME] = name.data;
     } else if (!has_spelling(facts, name) &&
-               !equal_but_for_case(name, span_make(present.data, strcspn(present.data, ".")))) {
+               !span_equal_any_case(name, span_make(present.data, strcspn(present.data, ".")))) {
         buffer_clear(&merge->aliases);
         buffer_printf(&merge->aliases, "%s%s%s", facts->texts[NODE_ALIASES],
                       *facts->texts[NODE_ALIASES] ? "," : "", name.data);

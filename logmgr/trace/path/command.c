@@ -11,7 +11,6 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <strings.h>
 
 enum {
     OPTION_TID = OPTION_FIRST,
@@ -203,7 +202,7 @@ static bool is_wanted(const struct request *request, size_t trace)
         return true;
     struct span a = host_short_name(span_of(request->host));
     struct span b = host_short_name(span_of(request->infos[trace].host));
-    return a.len && a.len == b.len && strncasecmp(a.data, b.data, a.len) == 0;
+    return a.len && span_equal_any_case(a, b);
 }
 
 static int report_unknown_host(const struct request *request)
