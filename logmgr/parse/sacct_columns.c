@@ -43,6 +43,11 @@ static const struct {
     { "WorkDir", SACCT_OTHER_TEXT },
 };
 
+static bool has_role(const struct sacct_columns *columns, enum sacct_role role)
+{
+    return memchr(columns->roles, role, columns->count);
+}
+
 static enum sacct_role find_role(struct span name)
 {
     for (size_t i = 0; i < ARRAY_SIZE(known_columns); i++)
@@ -73,8 +78,7 @@ static const char *read_names(struct sacct_columns *columns, struct span list, c
     } while (take_char(&list, separator));
     if (list.len)
         return "each needs a name, with commas between them";
-    if (!memchr(columns->roles, SACCT_JOB, columns->count) &&
-        !memchr(columns->roles, SACCT_RAW_JOB, columns->count))
+    if (!has_role(columns, SACCT_JOB) && !has_role(columns, SACCT_RAW_JOB))
         return "JobID or JobIDRaw must be among them";
     return NULL;
 }
@@ -244,11 +248,6 @@ bool sacct_columns_restore(struct sacct_columns *columns, struct span saved)
             return false;
     *columns = restored;
     return true;
-}
-
-static bool has_role(const struct sacct_columns *columns, enum sacct_role role)
-{
-    return memchr(columns->roles, role, columns->count);
 }
 
 bool sacct_columns_lack_times(const struct sacct_columns *columns)
