@@ -9,11 +9,8 @@ const MOST_EXCEPTIONS = 200;
 // A byte that is not UTF-8 comes spelt out. No expression matches it, or across it.
 const BAD_BYTE = /\\x[89a-f][0-9a-f]/;
 
-/**
- * The texts between the masks. A long pattern may have been cut in the middle of one.
- * @param {string} pattern
- */
-const piecesOf = pattern => pattern.replace(/<\*?<\*>$/, MASK).split(MASK);
+/** @param {string} pattern */
+const piecesOf = pattern => pattern.split(MASK);
 
 /** @param {string} text */
 export const quoted = text => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
